@@ -1,0 +1,9 @@
+"""The shape of what loaders return."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Examples = tuple[Array, Array]
+TrainAndTest = tuple[Examples, Examples]
