@@ -1,0 +1,3 @@
+"""TensorFlow's C runtime from Python. `kerasnet.tf` offers it under TensorFlow's names."""
+
+from kerasnet_core import eager, ops

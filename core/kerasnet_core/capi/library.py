@@ -1,0 +1,82 @@
+"""Finds and loads TensorFlow's C library."""
+
+import contextlib
+import ctypes
+import ctypes.util
+import os
+import sys
+from collections.abc import Iterator
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+OVERRIDE = "KERASNET_LIBTENSORFLOW"
+
+# By platform: where the wheel keeps the C API, then what a stand-alone build is called.
+_WHEEL_FILES = {
+    "linux": ["libtensorflow_cc.so.2"],
+    "darwin": ["libtensorflow_cc.2.dylib"],
+    "win32": ["python/_pywrap_tensorflow_common.dll", "python/_pywrap_tensorflow_internal.pyd"],
+}
+_STANDALONE_FILES = {
+    "linux": ["lib/libtensorflow.so.2", "lib/libtensorflow.so"],
+    "darwin": ["lib/libtensorflow.2.dylib", "lib/libtensorflow.dylib"],
+    "win32": ["Library/bin/tensorflow.dll", "lib/tensorflow.dll"],
+}
+
+
+def candidates(platform: str = sys.platform) -> list[Path]:
+    """The files that may hold the library, the most wanted first."""
+    if override := os.environ.get(OVERRIDE):
+        return [Path(override)]
+    platform = platform if platform in _WHEEL_FILES else "linux"
+    # PathFinder looks on disk only, so neither an imported module nor an alias named tensorflow can mislead it.
+    wheel = PathFinder.find_spec("tensorflow")
+    folders = wheel.submodule_search_locations if wheel else None
+    in_wheel = [Path(folder, name) for folder in folders or [] for name in _WHEEL_FILES[platform]]
+    return in_wheel + [Path(sys.prefix, name) for name in _STANDALONE_FILES[platform]]
+
+
+def find() -> str:
+    """The path of the library, or its name where only the system's loader knows the path."""
+    paths = candidates()
+    if found := next((path for path in paths if path.is_file()), None):
+        return str(found)
+    if os.environ.get(OVERRIDE):
+        places = [f"{paths[0]} (from {OVERRIDE})"]
+    elif on_system := ctypes.util.find_library("tensorflow"):
+        return on_system
+    else:
+        places = ["a tensorflow wheel on sys.path", *map(str, paths), "the system's library folders"]
+    raise ImportError(
+        "TensorFlow's C library was not found. Looked for:\n"
+        + "".join(f"  {place}\n" for place in places)
+        + f"Run `pip install tensorflow`, or set {OVERRIDE} to the path of a libtensorflow file."
+    )
+
+
+def load() -> ctypes.CDLL:
+    """Loads the library. It logs nothing unless the user has set TF_CPP_MIN_LOG_LEVEL to 0."""
+    path = find()
+    is_quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0"
+    with _standard_error_discarded() if is_quiet else contextlib.nullcontext():
+        try:
+            library = ctypes.CDLL(path)
+            start_logging = library.TF_InitMain
+        except (OSError, AttributeError) as error:
+            raise ImportError(f"{path} is not a usable TensorFlow C library: {error}") from None
+        # The log level only takes effect here, which is after the notices printed while loading.
+        arguments = ctypes.pointer(ctypes.c_char_p(b"kerasnet"))
+        start_logging(b"kerasnet", ctypes.byref(ctypes.c_int(1)), ctypes.byref(arguments))
+    return library
+
+
+@contextlib.contextmanager
+def _standard_error_discarded() -> Iterator[None]:
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

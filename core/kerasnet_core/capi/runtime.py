@@ -1,0 +1,83 @@
+"""The process's one eager context, started on first use and never deleted, and its devices."""
+
+import threading
+from typing import Any, NamedTuple
+
+from kerasnet_core.capi import protos
+from kerasnet_core.capi.binding import Owned, api, declare
+
+declare("""
+    ptr TFE_NewContextOptions()
+    void TFE_DeleteContextOptions(ptr)
+    void TFE_ContextOptionsSetConfig(ptr, str, size, status)
+    ptr TFE_NewContext(ptr, status)
+    ptr TFE_ContextListDevices(ptr, status)
+    void TF_DeleteDeviceList(ptr)
+    int TF_DeviceListCount(ptr)
+    str TF_DeviceListName(ptr, int, status)
+    str TF_DeviceListType(ptr, int, status)
+    int64 TF_DeviceListMemoryBytes(ptr, int, status)
+""")
+
+config = protos.ConfigProto(allow_soft_placement=True)
+_lock = threading.Lock()
+_context = 0
+
+
+def context() -> int:
+    global _context
+    if not _context:
+        with _lock:
+            if not _context:
+                options = Owned(api.TFE_NewContextOptions(), "TFE_DeleteContextOptions")
+                serialized = config.SerializeToString()
+                api.TFE_ContextOptionsSetConfig(options, serialized, len(serialized))
+                _context = api.TFE_NewContext(options)
+    return _context
+
+
+def has_started() -> bool:
+    return bool(_context)
+
+
+def configure(**fields: Any) -> None:
+    """Sets fields of the `ConfigProto` that the runtime will start with."""
+    changed = protos.ConfigProto()
+    changed.CopyFrom(config)
+    changed.MergeFrom(protos.ConfigProto(**fields))
+    if has_started() and changed != config:
+        raise RuntimeError(f"{', '.join(fields)} can only be set before the first tensor is made.")
+    config.CopyFrom(changed)
+
+
+def version() -> str:
+    return str(api.TF_Version().decode())
+
+
+class Device(NamedTuple):
+    """A device of the runtime. `memory_limit_bytes` is `None` where it has no limit."""
+
+    name: str
+    device_type: str
+    memory_limit_bytes: int | None
+
+    def __repr__(self) -> str:
+        limit = "no memory limit" if self.memory_limit_bytes is None else f"{self.memory_limit_bytes:,} bytes"
+        return f"Device({self.name}, {self.device_type}, {limit})"
+
+
+def read_devices(pointer: int) -> list[Device]:
+    """The entries of a `TF_DeviceList`, which is freed."""
+    listed = Owned(pointer, "TF_DeleteDeviceList")
+    return [
+        Device(
+            api.TF_DeviceListName(listed, index).decode(),
+            api.TF_DeviceListType(listed, index).decode(),
+            max(api.TF_DeviceListMemoryBytes(listed, index), 0) or None,
+        )
+        for index in range(api.TF_DeviceListCount(listed))
+    ]
+
+
+def devices() -> list[Device]:
+    return read_devices(api.TFE_ContextListDevices(context()))

@@ -1,0 +1,142 @@
+"""Element types, with the runtime's number and NumPy's type for each."""
+
+import builtins
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+
+__all__ = [
+    "DType",
+    "as_dtype",
+    "bfloat16",
+    "bool",
+    "complex64",
+    "complex128",
+    "double",
+    "float16",
+    "float32",
+    "float64",
+    "half",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "resource",
+    "string",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "variant",
+]
+
+DTypeLike: TypeAlias = Any
+"""A `DType`, its name, or a NumPy or Python type."""
+
+_KNOWN: dict[Any, "DType"] = {}
+
+
+class DType:
+    """An element type. There is one object for each, and it equals its name and its NumPy type."""
+
+    def __init__(self, name: str, number: int, numpy_type: Any = None) -> None:
+        self.name = name
+        self.as_datatype_enum = number
+        self.as_numpy_dtype = numpy_type
+        self.is_bool = name == "bool"
+        self.is_integer = "int" in name
+        self.is_unsigned = name.startswith("uint")
+        self.is_floating = "float" in name
+        self.is_complex = name.startswith("complex")
+        self.is_numeric = self.is_integer or self.is_floating or self.is_complex
+        _KNOWN[name] = _KNOWN[number] = self
+        if numpy_type is not None:
+            # NumPy reads `dtype`, so one of ours can stand wherever it expects one of its own.
+            self.dtype = np.dtype(numpy_type)
+            _KNOWN[self.dtype] = self
+
+    @property
+    def size(self) -> int:
+        """Bytes per element."""
+        return int(self.dtype.itemsize)
+
+    @property
+    def min(self) -> Any:
+        return self._limits().min
+
+    @property
+    def max(self) -> Any:
+        return self._limits().max
+
+    @property
+    def base_dtype(self) -> "DType":
+        return self
+
+    @property
+    def real_dtype(self) -> "DType":
+        """The type of a complex number's parts; any other type itself."""
+        return {"complex64": float32, "complex128": float64}.get(self.name, self)
+
+    def is_compatible_with(self, other: DTypeLike) -> builtins.bool:
+        return self is as_dtype(other)
+
+    def _limits(self) -> Any:
+        if not (self.is_integer or self.is_floating):
+            raise TypeError(f"{self.name} has no smallest or largest value.")
+        return (ml_dtypes.iinfo if self.is_integer else ml_dtypes.finfo)(self.dtype)
+
+    def __eq__(self, other: object) -> builtins.bool:
+        try:
+            return self is other or (other is not None and self is as_dtype(other))
+        except TypeError:
+            return False
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (self.name,)
+
+    def __repr__(self) -> str:
+        return f"tf.{self.name}"
+
+    def __str__(self) -> str:
+        return f"<dtype: {self.name!r}>"
+
+
+float16 = half = DType("float16", 19, np.float16)
+bfloat16 = DType("bfloat16", 14, ml_dtypes.bfloat16)
+float32 = DType("float32", 1, np.float32)
+float64 = double = DType("float64", 2, np.float64)
+int8 = DType("int8", 6, np.int8)
+int16 = DType("int16", 5, np.int16)
+int32 = DType("int32", 3, np.int32)
+int64 = DType("int64", 9, np.int64)
+uint8 = DType("uint8", 4, np.uint8)
+uint16 = DType("uint16", 17, np.uint16)
+uint32 = DType("uint32", 22, np.uint32)
+uint64 = DType("uint64", 23, np.uint64)
+complex64 = DType("complex64", 8, np.complex64)
+complex128 = DType("complex128", 18, np.complex128)
+bool = DType("bool", 10, np.bool_)
+string = DType("string", 7, np.object_)
+resource = DType("resource", 20)
+variant = DType("variant", 21)
+
+_KNOWN.update({float: float32, "float": float32})
+
+
+def as_dtype(type_value: DTypeLike) -> DType:
+    """The `DType` for a name, a NumPy or Python type, or the runtime's number."""
+    if isinstance(type_value, DType):
+        return type_value
+    try:
+        if type_value in _KNOWN:
+            return _KNOWN[type_value]
+        if type_value is not None:
+            numpy_type = np.dtype(type_value)
+            return string if numpy_type.kind in "SUT" else _KNOWN[np.dtype(numpy_type.name)]
+    except (TypeError, KeyError):
+        pass
+    raise TypeError(f"{type_value!r} is not a supported element type. Use one such as 'float32' or 'int64'.")

@@ -1,0 +1,256 @@
+"""`function`: Python code traced once for each signature, then run by the runtime."""
+
+import functools
+import inspect
+import threading
+import traceback
+import warnings
+import weakref
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import errors, nest
+from kerasnet_core.dispatch import context, convert_to_tensor
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.tensor import Tensor
+from kerasnet_core.tracing import RuntimeFunction, is_argument, trace
+
+_runs_eagerly = False
+
+
+def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Makes every `function` run its Python code on each call, for debugging."""
+    global _runs_eagerly
+    _runs_eagerly = bool(run_eagerly)
+
+
+def functions_run_eagerly() -> bool:
+    """Whether `run_functions_eagerly` is on."""
+    return _runs_eagerly
+
+
+def warn_of_eager_fallback(what: str, error: errors.OperatorNotAllowedInGraphError) -> None:
+    """Says that `what` could not be traced, at the line of the user's that needed a value."""
+    frame = errors.users_frame(traceback.extract_tb(error.__traceback__))
+    message = f"{what} runs eagerly, which is slower, because of line {frame.lineno} of {frame.filename}. {error}"
+    warnings.warn_explicit(message, UserWarning, frame.filename, frame.lineno or 0)
+
+
+class _ByIdentity:
+    """A key for a value that cannot be hashed, or whose `==` does not say whether it is the same."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.value is self.value
+
+
+def _key_of(leaf: Any) -> Hashable:
+    if is_argument(leaf):
+        return TensorSpec
+    return (type(leaf), leaf) if isinstance(leaf, Hashable) and not isinstance(leaf, Tensor) else _ByIdentity(leaf)
+
+
+class ConcreteFunction:
+    """One trace of a `Function`, for tensors that fit `structured_input_signature`."""
+
+    def __init__(self, source: "Function", arguments: dict[str, Any]) -> None:
+        self._source = source
+        self.structured_input_signature = arguments
+        self._leaves = nest.flatten(arguments, expand_composites=True)
+        self.specs: list[TensorSpec] = [leaf for leaf in self._leaves if isinstance(leaf, TensorSpec)]
+        self.runtime_function: RuntimeFunction = trace(
+            source.call_python, [arguments], source.name, jit_compile=source.jit_compile
+        )
+
+    @property
+    def structured_outputs(self) -> Any:
+        return self.runtime_function.pack(self.runtime_function.output_specs)
+
+    def accepts(self, tensors: Sequence[Any]) -> bool:
+        """Whether these tensors or specs are at least as specific as the trace's."""
+        return all(
+            spec.dtype is given.dtype and spec.shape.most_specific_compatible_shape(given.shape) == spec.shape
+            for spec, given in zip(self.specs, tensors, strict=True)
+        )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        given = self._source.signature.bind_partial(*args, **kwargs).arguments
+        arguments = _conformed({**self.structured_input_signature, **given}, self.structured_input_signature)
+        if context.tapes:
+            return self._source.call_python(arguments)
+        leaves = nest.flatten(arguments, expand_composites=True)
+        return self.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
+
+
+def _conformed(arguments: dict[str, Any], expected: dict[str, Any]) -> dict[str, Any]:
+    """`arguments`, with a tensor of the right type and shape wherever `expected` has a spec."""
+
+    def conform(name: str, spec: Any, value: Any) -> Any:
+        if not isinstance(spec, TensorSpec):
+            return value
+        tensor = None if isinstance(value, TensorSpec) else convert_to_tensor(value, dtype_hint=spec.dtype)
+        if tensor is None or not spec.is_compatible_with(tensor):
+            came = "nothing" if tensor is None else f"{tensor.dtype.name} of shape {tensor.shape}"
+            raise TypeError(f"The argument {name!r} must be {spec.dtype.name} of shape {spec.shape}, but got {came}.")
+        return tensor
+
+    conformed = dict(arguments)
+    for name, structure in expected.items():
+        specs, layout = nest.take_apart(structure)
+        values = layout.flatten_up_to(arguments[name])
+        conformed[name] = layout.unflatten(conform(name, *pair) for pair in zip(specs, values, strict=True))
+    return conformed
+
+
+class Function:
+    """What `function` returns."""
+
+    def __init__(
+        self,
+        python_function: Callable[..., Any],
+        input_signature: Sequence[Any] | None,
+        autograph: bool,
+        jit_compile: bool,
+        reduce_retracing: bool,
+    ) -> None:
+        functools.update_wrapper(self, python_function, updated=())
+        self.python_function = python_function
+        self.name: str = getattr(python_function, "__name__", type(python_function).__name__)
+        self.signature = inspect.signature(python_function)
+        self.input_signature = input_signature
+        self.jit_compile = jit_compile
+        self._may_fall_back = autograph
+        self._reduces_retracing = reduce_retracing
+        self._traces: dict[Hashable, list[ConcreteFunction]] = {}
+        self._cannot_trace = False
+        self._lock = threading.RLock()
+        self._bound: dict[int, Function] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        arguments = self._bind(args, kwargs)
+        if self.input_signature is not None:
+            arguments = _conformed(arguments, self._declared())
+        leaves, layout = _leaves_of(arguments)
+        # A tape must see each op. A trace is no faster for a call inside it, unless that is for XLA.
+        is_inline = context.tapes or (context.executor is not context.eager and not self.jit_compile)
+        if not (is_inline or _runs_eagerly or self._cannot_trace):
+            try:
+                concrete = self._trace_for(leaves, layout)
+            except errors.OperatorNotAllowedInGraphError as error:
+                if not self._may_fall_back or context.executor is not context.eager:
+                    raise
+                self._cannot_trace = True
+                warn_of_eager_fallback(f"The function {self.name}", error)
+            else:
+                return concrete.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
+        return self.call_python(layout.unflatten(leaves))
+
+    def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        """The trace for these tensors or `TensorSpec`s; with none, for the input signature."""
+        if self.input_signature is not None and not args and not kwargs:
+            args = tuple(self.input_signature)
+        return self._trace_for(*_leaves_of(self._bind(args, kwargs)))
+
+    def experimental_get_tracing_count(self) -> int:
+        return sum(map(len, self._traces.values()))
+
+    def call_python(self, arguments: dict[str, Any]) -> Any:
+        bound = self.signature.bind_partial()
+        bound.arguments.update(arguments)
+        return self.python_function(*bound.args, **bound.kwargs)
+
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        bound = self.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return dict(bound.arguments)
+
+    def _declared(self) -> dict[str, Any]:
+        return dict(self.signature.bind_partial(*self.input_signature or ()).arguments)
+
+    def _trace_for(self, leaves: list[Any], layout: nest.Layout) -> ConcreteFunction:
+        tensors = [leaf for leaf in leaves if is_argument(leaf)]
+        with self._lock:
+            traces = self._traces.setdefault((layout, *map(_key_of, leaves)), [])
+            if found := next((concrete for concrete in traces if concrete.accepts(tensors)), None):
+                return found
+            specs = [each if isinstance(each, TensorSpec) else TensorSpec.from_tensor(each) for each in tensors]
+            for earlier in traces if self._reduces_retracing else ():
+                specs = list(map(_relaxed, specs, earlier.specs))
+            remaining = iter(specs)
+            arguments = layout.unflatten(next(remaining) if is_argument(leaf) else leaf for leaf in leaves)
+            traces.insert(0, ConcreteFunction(self, arguments | self._declared()))
+            return traces[0]
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "Function":
+        """A method has its own traces for each object, which go when the object does."""
+        if instance is None:
+            return self
+        if id(instance) not in self._bound:
+            method = functools.partial(_call_method, self.python_function, weakref.ref(instance))
+            bound = Function(
+                method, self.input_signature, self._may_fall_back, self.jit_compile, self._reduces_retracing
+            )
+            bound.name, bound.signature = self.name, inspect.signature(self.python_function.__get__(instance))
+            self._bound[id(instance)] = bound
+            weakref.finalize(instance, self._bound.pop, id(instance))
+        return _BoundFunction(self._bound[id(instance)], instance)
+
+
+class _BoundFunction(Function):
+    """Keeps its object alive, as a bound method does, while sharing the traces that do not."""
+
+    __slots__ = ("__self__",)
+
+    def __init__(self, shared: Function, instance: Any) -> None:
+        self.__dict__ = shared.__dict__
+        self.__self__ = instance
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return self.signature
+
+
+def _call_method(method: Callable[..., Any], instance: Callable[[], Any], /, *args: Any, **kwargs: Any) -> Any:
+    return method(instance(), *args, **kwargs)
+
+
+def _leaves_of(arguments: dict[str, Any]) -> tuple[list[Any], nest.Layout]:
+    leaves, layout = nest.take_apart(arguments, expand_composites=True)
+    return [convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf for leaf in leaves], layout
+
+
+def _relaxed(spec: TensorSpec, earlier: TensorSpec) -> TensorSpec:
+    if spec.dtype is not earlier.dtype or spec.shape.rank != earlier.shape.rank:
+        return spec
+    return TensorSpec(spec.shape.most_specific_compatible_shape(earlier.shape), spec.dtype)
+
+
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Any] | None = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_relax_shapes: bool = False,
+) -> Any:
+    """Decorates a function so that it is traced into a graph, once for each signature.
+
+    A signature is the shapes and types of the tensor and array arguments, and the values of the others.
+    `input_signature` fixes it, as a `TensorSpec` for each leading argument. `reduce_retracing` (formerly
+    `experimental_relax_shapes`) makes a size unknown once it has changed. `jit_compile` compiles with XLA.
+    Where Python's `if` or `while` needs a tensor's value, the function warns and runs eagerly, or with
+    `autograph=False` raises.
+    """
+
+    def decorate(python_function: Callable[..., Any]) -> Function:
+        relaxes = reduce_retracing or experimental_relax_shapes
+        return Function(python_function, input_signature, autograph, bool(jit_compile), relaxes)
+
+    return decorate if func is None else decorate(func)

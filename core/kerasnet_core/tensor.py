@@ -1,0 +1,215 @@
+"""The base class of every tensor, and how Python values become arrays of a tensor's type."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from kerasnet_core import dtypes
+from kerasnet_core.capi.host import Array
+from kerasnet_core.dtypes import DType, as_dtype
+from kerasnet_core.shapes import ShapeLike, TensorShape
+
+TensorLike: TypeAlias = Any
+"""A tensor, a variable, an array, a number, a string, or nested lists of these."""
+
+
+class Tensor:
+    """An array in the runtime: a value now (eager), or the output of an operation in a graph."""
+
+    __slots__ = ()
+    __array_priority__ = 100  # NumPy leaves `array + tensor` to us.
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> TensorShape:
+        """The shape as far as it is known without running anything."""
+        raise NotImplementedError
+
+    def numpy(self) -> Any:
+        """A copy of the value as an array, or as a NumPy scalar for rank 0."""
+        raise NotImplementedError
+
+    def _as_input(self) -> "Tensor":
+        """What an op is given in place of this: a variable's value, or the dense form of slices."""
+        return self
+
+    def _static_value(self) -> Array | None:
+        """The value, where it is fixed and known without running a graph."""
+        return None
+
+    @property
+    def ndim(self) -> int | None:
+        return self.shape.rank
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: ShapeLike) -> None:
+        """Adds to what is known of the shape; raises `ValueError` where that contradicts it."""
+        self.shape.assert_is_compatible_with(shape)
+
+    def ref(self) -> "Reference":
+        """A key for sets and dicts that compares by identity, since `==` compares elements."""
+        return Reference(id(self), self)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("A tensor's value is always copied on its way to NumPy.")
+        return np.asarray(self.numpy(), dtype or self.dtype.dtype)
+
+    def _item(self) -> Any:
+        return np.asarray(self).item()
+
+    def __bool__(self) -> bool:
+        return bool(np.asarray(self))
+
+    def __int__(self) -> int:
+        return int(self._item())
+
+    def __float__(self) -> float:
+        return float(self._item())
+
+    def __complex__(self) -> complex:
+        return complex(self._item())
+
+    def __index__(self) -> int:
+        if not self.dtype.is_integer or self.shape.rank:
+            raise TypeError(f"An index is one integer, not a {self.dtype.name} tensor of shape {self.shape}.")
+        return int(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self._item(), spec) if spec else str(self)
+
+    def __len__(self) -> int:
+        if self.shape.rank == 0:
+            raise TypeError("A scalar tensor has no length.")
+        return len(self.numpy()) if self.shape[0] is None else int(self.shape[0])
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        return map(self.__getitem__, range(len(self)))
+
+    if TYPE_CHECKING:
+        # `ops.operators` binds these, since the ops behind them are built on this class.
+        _Binary: TypeAlias = Callable[..., "Tensor"]
+        __add__: _Binary
+        __radd__: _Binary
+        __sub__: _Binary
+        __rsub__: _Binary
+        __mul__: _Binary
+        __rmul__: _Binary
+        __truediv__: _Binary
+        __rtruediv__: _Binary
+        __floordiv__: _Binary
+        __rfloordiv__: _Binary
+        __mod__: _Binary
+        __rmod__: _Binary
+        __pow__: _Binary
+        __rpow__: _Binary
+        __matmul__: _Binary
+        __rmatmul__: _Binary
+        __and__: _Binary
+        __rand__: _Binary
+        __or__: _Binary
+        __ror__: _Binary
+        __xor__: _Binary
+        __rxor__: _Binary
+        __lt__: _Binary
+        __le__: _Binary
+        __gt__: _Binary
+        __ge__: _Binary
+        __getitem__: _Binary
+        __neg__: Callable[..., "Tensor"]
+        __abs__: Callable[..., "Tensor"]
+        __invert__: Callable[..., "Tensor"]
+
+        def __eq__(self, other: object) -> Any: ...
+        def __ne__(self, other: object) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    identity: int
+    tensor: Tensor
+
+    def deref(self) -> Tensor:
+        return self.tensor
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and other.tensor is self.tensor
+
+    def __hash__(self) -> int:
+        return self.identity
+
+
+def static_value(value: TensorLike) -> Array | None:
+    """`value` as an array where that is known without running a graph, or else `None`."""
+    if isinstance(value, Tensor):
+        return value._static_value()
+    if isinstance(value, list | tuple):
+        items = [static_value(item) for item in value]
+        return None if any(item is None for item in items) else np.array(items, None if items else np.int32)
+    return np.asarray(value)
+
+
+def to_array(value: Any, dtype: DType | None = None) -> Array:
+    """`value` as an array that a tensor can hold. Python's numbers default to int32 and float32."""
+    is_typed = hasattr(value, "dtype") and not isinstance(value, np.str_ | np.bytes_)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(
+            "A tensor needs rows of equal length. Pad them first, for example with pad_sequences."
+        ) from None
+    if array.dtype.kind in "OSUT":
+        # NumPy's own string types drop trailing NULs, so start again from the objects.
+        objects = np.asarray(value, object)
+        if all(isinstance(item, str | bytes | os.PathLike) for item in objects.flat):
+            return _encoded(objects, dtype)
+        array, is_typed = np.asarray(objects.tolist()), False
+        if array.dtype.kind in "OSUT":
+            odd = next(item for item in objects.flat if not isinstance(item, str | bytes | float))
+            raise ValueError(f"A tensor holds only numbers or only strings, but got {odd!r} ({type(odd).__name__}).")
+    if dtype is None:
+        return array if is_typed else array.astype(_default_type(value, array), copy=False)
+    if dtype is dtypes.string and not array.size:
+        return np.empty(array.shape, object)
+    if not (dtype.is_numeric or dtype.is_bool) or (array.dtype.kind == "c" and not dtype.is_complex):
+        raise TypeError(f"Cannot convert {_brief(value)} to a {dtype.name} tensor.")
+    with np.errstate(all="ignore"):
+        converted = array.astype(dtype.dtype, copy=False)
+    if not is_typed and (dtype.is_integer or dtype.is_bool) and not np.array_equal(converted, array):
+        raise TypeError(f"Cannot convert {_brief(value)} to {dtype.name} without changing it. Use cast first.")
+    return converted
+
+
+def _default_type(value: Any, array: Array) -> Any:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    if isinstance(value, np.ndarray | np.generic) and value.dtype == array.dtype:
+        return array.dtype
+    if array.dtype.kind == "i" and (not array.size or -(2**31) <= array.min() <= array.max() < 2**31):
+        return np.int32
+    return np.float32 if array.dtype.kind == "f" else as_dtype(array.dtype).dtype
+
+
+def _encoded(texts: Array, dtype: DType | None) -> Array:
+    if dtype not in (None, dtypes.string) and texts.size:
+        raise TypeError(f"Cannot convert the text {texts.flat[0]!r} to {dtype.name}.")
+    encoded = np.empty(texts.shape, object if dtype is None else dtype.dtype)
+    for index, text in enumerate(texts.flat):
+        encoded.flat[index] = text.encode() if isinstance(text, str) else bytes(text)
+    return encoded
+
+
+def _brief(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) < 60 else f"{text[:57]}..."

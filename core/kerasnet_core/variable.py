@@ -1,0 +1,161 @@
+"""A tensor whose value can change."""
+
+from collections.abc import Callable
+from typing import Any, Self, cast
+
+from kerasnet_core.autodiff import Gradients, IndexedSlices, gradient, no_gradient
+from kerasnet_core.capi.host import Array
+from kerasnet_core.dispatch import (
+    Call,
+    apply,
+    context,
+    control_dependencies,
+    convert_to_tensor,
+    init_scope,
+    perform,
+    using,
+)
+from kerasnet_core.dtypes import DType, DTypeLike
+from kerasnet_core.shapes import ShapeLike, TensorShape
+from kerasnet_core.tensor import Tensor, TensorLike, static_value
+
+# The runtime frees a resource of this name when its last handle goes.
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+
+
+class Variable(Tensor):
+    """State that ops read like a tensor and that `assign` changes.
+
+    `initial_value` is a value, or a function without arguments that returns one. `shape` may be less
+    specific than that value's, which lets later values differ in size. `constraint` is for optimizers.
+    """
+
+    def __init__(
+        self,
+        initial_value: TensorLike | Callable[[], TensorLike],
+        trainable: bool | None = True,
+        *,
+        name: str | None = None,
+        dtype: DTypeLike = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        shape: ShapeLike = None,
+    ) -> None:
+        self.name = f"{name or 'Variable'}:0"
+        self.trainable = trainable is None or trainable
+        self.constraint = constraint
+        with init_scope():
+            value = convert_to_tensor(_lifted(initial_value() if callable(initial_value) else initial_value), dtype)
+            self._dtype = value.dtype
+            self._shape = value.shape if shape is None else TensorShape(shape)
+            self._shape.assert_is_compatible_with(value.shape)
+            self._create(value, name or "Variable")
+
+    def _create(self, value: Tensor, name: str) -> None:
+        self.handle = apply("VarHandleOp", dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
+        self.initializer = perform("AssignVariableOp", self.handle, value)
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._shape
+
+    @property
+    def device(self) -> str:
+        return str(getattr(self.handle, "device", ""))
+
+    def read_value(self) -> Tensor:
+        """The value at this point of the program."""
+        self._tell_tapes()
+        value = apply("ReadVariableOp", self.handle, dtype=self._dtype)
+        if context.executor is not context.eager:
+            value.set_shape(self._shape)
+        return value
+
+    def value(self) -> Tensor:
+        return self.read_value()
+
+    def _as_input(self) -> Tensor:
+        return self.read_value()
+
+    def _tell_tapes(self) -> None:
+        for tape in context.tapes:
+            tape.notice_variable(self)
+
+    def numpy(self) -> Any:
+        with using(tapes=()):
+            return Variable.read_value(self).numpy()
+
+    def assign(self, value: TensorLike) -> Self:
+        """Replaces the value with one of the variable's shape."""
+        return self._write("AssignVariableOp", self._fitting(value))
+
+    def assign_add(self, delta: TensorLike) -> Self:
+        return self._write("AssignAddVariableOp", self._fitting(delta))
+
+    def assign_sub(self, delta: TensorLike) -> Self:
+        return self._write("AssignSubVariableOp", self._fitting(delta))
+
+    def scatter_update(self, sparse_delta: IndexedSlices) -> Self:
+        """Replaces the rows `sparse_delta.indices` with `sparse_delta.values`."""
+        return self._write("ResourceScatterUpdate", sparse_delta.indices, sparse_delta.values)
+
+    def scatter_add(self, sparse_delta: IndexedSlices) -> Self:
+        return self._write("ResourceScatterAdd", sparse_delta.indices, sparse_delta.values)
+
+    def scatter_sub(self, sparse_delta: IndexedSlices) -> Self:
+        return self._write("ResourceScatterSub", sparse_delta.indices, sparse_delta.values)
+
+    def scatter_nd_update(self, indices: TensorLike, updates: TensorLike) -> Self:
+        """Replaces the elements or slices that the last axis of `indices` points to."""
+        return self._write("ResourceScatterNdUpdate", indices, convert_to_tensor(updates, self._dtype))
+
+    def scatter_nd_add(self, indices: TensorLike, updates: TensorLike) -> Self:
+        return self._write("ResourceScatterNdAdd", indices, convert_to_tensor(updates, self._dtype))
+
+    def _fitting(self, value: TensorLike) -> Tensor:
+        tensor = convert_to_tensor(value, self._dtype)
+        if not self._shape.is_compatible_with(tensor.shape):
+            raise ValueError(f"The variable {self.name!r} has shape {self._shape}, but the value has {tensor.shape}.")
+        return tensor
+
+    def _write(self, op_type: str, *inputs: TensorLike) -> Self:
+        operation = perform(op_type, self.handle, *inputs)
+        if operation is None or context.executor.outermost is not context.executor:
+            return self
+        # A session runs only what is fetched, so there the result is a read that waits for the write.
+        with control_dependencies([operation]):
+            return cast(Self, self.read_value())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {key: value for key, value in vars(self).items() if key not in ("handle", "initializer")}
+        return _rebuilt, (type(self), self.numpy(), self._dtype, self._shape), state
+
+    def __repr__(self) -> str:
+        value = f", numpy={self.numpy()!r}" if context.executor is context.eager and self.initializer is None else ""
+        return f"<tf.Variable {self.name!r} shape={self._shape} dtype={self._dtype.name}{value}>"
+
+
+def _rebuilt(cls: type[Variable], value: Array, dtype: DType, shape: TensorShape) -> Variable:
+    variable = cls.__new__(cls)
+    Variable.__init__(variable, value, dtype=dtype, shape=shape)
+    return variable
+
+
+def _lifted(value: TensorLike) -> TensorLike:
+    """An initial value that was made in a trace, for use outside it."""
+    if getattr(value, "graph", context.executor) is context.executor:
+        return value
+    known = static_value(value)
+    # Without a constant, asking for the value raises the error on which a function falls back to running eagerly.
+    return value.numpy() if known is None else known
+
+
+@gradient("ReadVariableOp", keeps_slices=True)
+def _read_gradient(call: Call, upstream: Tensor) -> Gradients:
+    return [upstream]
+
+
+no_gradient("VarHandleOp")

@@ -1,0 +1,3 @@
+"""`tf.dtypes`."""
+
+from kerasnet_core.dtypes import *

@@ -1,0 +1,3 @@
+"""`tf.errors`."""
+
+from kerasnet_core.errors import *

@@ -1,0 +1,3 @@
+"""`tf.nest`."""
+
+from kerasnet_core.nest import *
