@@ -1,12 +1,9 @@
-"""Draws the bundled sample from the folder that holds Fashion-MNIST's four files, given as the argument."""
-
-import sys
+"""Draws the bundled sample from the whole set: `python -m kerasnet_datasets.sample.draw`."""
 
 import numpy as np
 
 from kerasnet_datasets.arrays import Examples
-from kerasnet_datasets.fashion_mnist import SAMPLE
-from kerasnet_datasets.idx import load_idx
+from kerasnet_datasets.fashion_mnist import SAMPLE, load_data
 
 
 def draw_balanced(examples: Examples, per_class: int) -> Examples:
@@ -20,10 +17,7 @@ def draw_balanced(examples: Examples, per_class: int) -> Examples:
 
 
 def main() -> None:
-    train, test = (
-        (load_idx(f"{stem}-images-idx3-ubyte.gz"), load_idx(f"{stem}-labels-idx1-ubyte.gz"))
-        for stem in (f"{sys.argv[1]}/train", f"{sys.argv[1]}/t10k")
-    )
+    train, test = load_data()
     x_train, y_train = draw_balanced(train, per_class=600)
     x_test, y_test = draw_balanced(test, per_class=100)
     np.savez_compressed(SAMPLE, x_train=x_train, y_train=y_train, x_test=x_test, y_test=y_test)

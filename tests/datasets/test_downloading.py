@@ -1,0 +1,334 @@
+import gzip
+import hashlib
+import inspect
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from kerasnet_datasets import DownloadError, get_file, transfer
+from tests.datasets.files import contents, noise, sha256, snapshot, tar_of, zip_of
+from tests.datasets.server import Quirk
+from tests.processes import output_of
+
+DATA = noise(100)
+PAGE = b"<!DOCTYPE html><html>Please sign in</html>"
+GZIPPED = {"Content-Encoding": "gzip"}
+
+
+def fetched(*args, **options):
+    return Path(get_file(*args, **options)).read_bytes()
+
+
+def start_client(origin, extract=False):
+    source = (
+        f"import kerasnet_datasets as k; print('ready', flush=True); print(k.get_file(None, {origin!r}, {extract}))"
+    )
+    return subprocess.Popen([sys.executable, "-c", source], stdout=subprocess.PIPE, text=True)
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("The condition never held.")
+
+
+def test_the_signature_is_that_of_keras(oracle):
+    def defaults(function):
+        return [(name, parameter.default) for name, parameter in inspect.signature(function).parameters.items()]
+
+    assert defaults(get_file) == oracle.keras(lambda keras: defaults(keras.utils.get_file))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fname": "named.bin", "cache_subdir": "models"},
+        {"fname": Path("named"), "cache_subdir": ""},
+        {"extract": True},
+        {"fname": "a.tar.gz", "extract": True},
+        {"fname": "a.v1.tar.gz", "extract": True, "archive_format": "tar"},
+        {"fname": "a", "untar": True},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("keras_goes_first", [True, False])
+def test_each_library_reuses_what_the_other_fetched(options, keras_goes_first, server, oracle, tmp_path):
+    archive = tar_of({"d/a.txt": b"a"}, "gz")
+    origin = server.publish("b.tar.gz?x=1", archive)
+    options = {"origin": origin, "file_hash": sha256(archive), "cache_dir": str(tmp_path), **options}
+    calls = [lambda: get_file(**options), lambda: oracle.keras(lambda keras: keras.utils.get_file(**options))]
+    first, second = reversed(calls) if keras_goes_first else calls
+    path, before = first(), contents(tmp_path)
+    assert second() == path
+    assert contents(tmp_path) == before
+    assert len(server.requests) == 1
+
+
+def test_the_cache_is_in_the_home_folder_by_default(server, tmp_path, monkeypatch):
+    monkeypatch.delenv("KERAS_HOME")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert get_file(origin=server.publish("a", DATA)) == str(tmp_path / ".keras/datasets/a")
+
+
+def test_a_download_shows_progress_and_a_second_call_does_nothing(server, cache, capsys):
+    origin = server.publish("a.bin", DATA)
+    assert fetched(origin=origin) == DATA
+    assert "a.bin: 100%" in capsys.readouterr().err
+    before = snapshot(cache)
+    assert fetched(origin=origin, file_hash=sha256(DATA)) == DATA
+    assert (len(server.requests), snapshot(cache), capsys.readouterr().err) == (1, before, "")
+
+
+def test_a_file_address_is_copied(tmp_path):
+    source = tmp_path / "my données.txt"
+    source.write_bytes(DATA)
+    assert fetched("a", source.as_uri(), file_hash=sha256(DATA)) == DATA
+    with pytest.raises(DownloadError, match="absent: no such file"):
+        get_file(origin=(tmp_path / "absent").as_uri())
+
+
+def test_a_redirect_is_followed(server):
+    moved = Quirk(status=302, headers={"Location": server.publish("new", DATA)})
+    assert fetched(origin=server.publish("old", b"", moved)) == DATA
+
+
+@pytest.mark.parametrize(
+    ("argument", "algorithm"), [("file_hash", "sha256"), ("file_hash", "md5"), ("md5_hash", "md5")], ids=str
+)
+def test_a_cached_copy_with_another_hash_is_replaced(argument, algorithm, server):
+    options = {"origin": server.publish("a", DATA), argument: hashlib.new(algorithm, DATA).hexdigest().upper()}
+    Path(get_file(**options)).write_bytes(noise(100, seed=1))
+    assert fetched(**options) == DATA
+
+
+@pytest.mark.parametrize(
+    ("quirks", "ranges"),
+    [
+        ([Quirk(cut_after=40)], [None, "bytes=40-"]),
+        ([Quirk(cut_after=15)] * 6, [None, *(f"bytes={start}-" for start in range(15, 100, 15))]),
+        ([Quirk(cut_after=40), Quirk(ignores_range=True)], [None, "bytes=40-"]),
+        ([Quirk(cut_after=40), Quirk(status=416)], [None, "bytes=40-", None]),
+        ([Quirk(cut_after=40, headers={"ETag": None})], [None, None]),
+        ([Quirk(cut_after=40, headers={"ETag": 'W/"weak"'})], [None, None]),
+        ([Quirk(cut_after=60, headers={"ETag": None, "Last-Modified": "then"})] * 2, [None, "bytes=60-"]),
+        ([Quirk(cut_after=40, body=noise(100, seed=1))], [None, "bytes=40-"]),
+        ([Quirk(cut_after=40, body=noise(100, seed=1)), Quirk(ignores_if_range=True)], [None, "bytes=40-", None]),
+        ([Quirk(status=503), Quirk(status=429), Quirk(status=500)], [None] * 4),
+    ],
+    ids="cut often-cut no-ranges 416 no-tag weak-tag date changed changed-and-careless busy".split(),  # noqa: SIM905
+)
+def test_a_passing_fault_is_overcome(quirks, ranges, server):
+    assert fetched(origin=server.publish("a", DATA, *quirks)) == DATA
+    assert server.ranges() == ranges
+
+
+def test_retries_back_off_and_heed_the_server(server, monkeypatch):
+    delays = []
+    monkeypatch.setattr(transfer, "RETRY_DELAYS", (1, 2, 4))
+    monkeypatch.setattr(transfer.time, "sleep", delays.append)
+    quirks = [Quirk(503), Quirk(429, {"Retry-After": 7}), Quirk(429, {"Retry-After": 9999})]
+    get_file(origin=server.publish("a", DATA, *quirks))
+    assert delays == [1, 7, 60]
+
+
+@pytest.mark.parametrize("spoils_the_part", [False, True])
+def test_a_cut_transfer_has_no_final_name_and_the_next_call_finishes_it(spoils_the_part, server, cache):
+    origin = server.publish("a", DATA, Quirk(cut_after=40), *[Quirk(cut_after=0)] * 3)
+    with pytest.raises(DownloadError, match="tried 4 times"):
+        get_file(origin=origin)
+    assert contents(cache) == {}
+    server.requests.clear()
+    if spoils_the_part:
+        (cache / ".kerasnet/a.partial").write_bytes(bytes(40))
+    assert fetched(origin=origin, file_hash=sha256(DATA)) == DATA
+    assert server.ranges() == ["bytes=40-"] + [None] * spoils_the_part
+
+
+def test_a_killed_client_leaves_no_final_name_and_the_next_call_resumes(server, cache):
+    data = noise(1_000_000)
+    origin = server.publish("a", data, Quirk(stall_after=400_000))
+    partial = cache / ".kerasnet/a.partial"
+    with start_client(origin) as client:
+        try:
+            wait_until(lambda: partial.exists() and partial.stat().st_size)
+        finally:
+            client.kill()
+    assert contents(cache) == {}
+    kept = partial.stat().st_size
+    assert fetched(origin=origin) == data
+    assert server.ranges() == [None, f"bytes={kept}-"]
+
+
+@pytest.mark.parametrize("extract", [False, True])
+def test_four_processes_share_one_download(extract, server):
+    archive = tar_of({"a": DATA})
+    origin = server.publish("a.tar", archive, Quirk(stall_after=40))
+    clients = [start_client(origin, extract) for _ in range(4)]
+    assert [client.stdout.readline() for client in clients] == ["ready\n"] * 4
+    wait_until(lambda: server.requests)
+    time.sleep(0.5)  # Lets the others reach the server too, if nothing stops them.
+    server.release.set()
+    (path,) = {Path(client.communicate(timeout=60)[0].strip()) for client in clients}
+    assert contents(path) == {"a": DATA} if extract else path.read_bytes() == archive
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("quirk", "options", "cause", "attempts"),
+    [
+        (Quirk(body=PAGE), {"file_hash": sha256(DATA)}, f"hash is {sha256(PAGE)}, not {sha256(DATA)}.*web page", 1),
+        (Quirk(body=PAGE), {"extract": True}, "not a tar or zip archive.*web page", 1),
+        (Quirk(), {"untar": True}, "not a tar archive", 1),
+        (Quirk(status=404), {}, "404 Not Found", 1),
+        (Quirk(status=403), {}, "403 Forbidden", 1),
+        (Quirk(status=206), {}, "206 Partial Content", 1),
+        (Quirk(status=503), {}, "503 Service Unavailable", 4),
+        (Quirk(headers={"Content-Encoding": "br"}), {}, "encoding 'br'", 1),
+    ],
+    ids=lambda value: value[:16] if isinstance(value, str) else "",
+)
+def test_an_error_names_address_cause_and_place_and_nothing_is_cached(quirk, options, cause, attempts, server, cache):
+    origin = server.publish("a.zip", zip_of({"a": DATA}), *[quirk] * 4)
+    with pytest.raises(DownloadError, match=cause) as caught:
+        get_file("a.zip", origin, **options)
+    assert origin in str(caught.value)
+    assert str(caught.value).endswith(f"save it as {cache / 'a.zip'}")
+    assert (contents(cache), len(server.requests)) == ({}, attempts)
+
+
+@pytest.mark.parametrize("quirk", [Quirk(is_silent=True), Quirk(stall_after=0)], ids=["headers", "body"])
+def test_a_silent_server_times_out(quirk, server, cache, monkeypatch):
+    monkeypatch.setattr(transfer, "TIMEOUT_SECONDS", 0.05)
+    origin = server.publish("a", DATA, *[quirk] * 4)
+    with pytest.raises(DownloadError, match=f"{origin}: timed out"):
+        get_file(origin=origin)
+    assert contents(cache) == {}
+
+
+def test_a_refused_connection_is_named_and_the_password_is_not():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(DownloadError, match=r"me:\*\*\*@127.*Connection refused") as caught:
+            get_file(origin=f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}/a")
+    assert "secret" not in str(caught.value)
+
+
+def test_an_error_that_the_caller_is_handling_is_not_given_as_the_cause(server):
+    origin = server.publish("a", DATA, *[Quirk(cut_after=0)] * 4)
+    try:
+        raise FileNotFoundError("no local copy")
+    except FileNotFoundError:
+        with pytest.raises(DownloadError, match="connection failed: IncompleteRead"):
+            get_file(origin=origin)
+
+
+def test_a_file_put_where_the_error_says_is_used(server):
+    os.remove(get_file(origin=server.publish("earlier/a", b"other")))
+    with pytest.raises(DownloadError) as caught:
+        get_file(origin=f"{server.base}/a")
+    Path(str(caught.value).rpartition("save it as ")[2]).write_bytes(DATA)
+    assert fetched(origin=f"{server.base}/a") == DATA
+
+
+@pytest.mark.parametrize("has_hash", [True, False])
+@pytest.mark.parametrize(
+    ("name", "published", "is_compressed_in_transit"),
+    [("a.tar.gz", tar_of({"a": DATA}, "gz"), False), ("a.gz", gzip.compress(DATA), True), ("a.txt", b"text\n", True)],
+    ids=["mislabelled", "gzip-twice", "text"],
+)
+def test_content_encoding_gives_the_published_bytes(name, published, is_compressed_in_transit, has_hash, server):
+    sent = gzip.compress(published) if is_compressed_in_transit else published
+    origin = server.publish(name, sent, Quirk(headers=GZIPPED, cut_after=10), Quirk(headers=GZIPPED))
+    assert fetched(origin=origin, file_hash=sha256(published) if has_hash else None) == published
+
+
+@pytest.mark.parametrize("quirk", [Quirk(status=404), Quirk(body=PAGE), Quirk(cut_after=0)], ids=["404", "page", "cut"])
+def test_a_failed_forced_download_keeps_the_good_copy(quirk, server, cache):
+    options = {"origin": server.publish("a", DATA), "file_hash": sha256(DATA)}
+    get_file(**options)
+    server.quirks += [quirk] * 4
+    with pytest.raises(DownloadError):
+        get_file(**options, force_download=True)
+    assert contents(cache) == {"a": DATA}
+
+
+def test_a_forced_download_replaces_the_copy(server):
+    get_file(origin=server.publish("a", b"old"))
+    assert fetched(origin=server.publish("a", b"new"), force_download=True) == b"new"
+
+
+def test_two_addresses_with_one_base_name_never_share_content(server, cache):
+    one, two = server.publish("1/a.csv", b"one"), server.publish("2/a.csv", b"two")
+    assert [fetched(origin=origin) for origin in (one, two, one, two)] == [b"one", b"two"] * 2
+    assert get_file(origin=one) == str(cache / "a.csv")
+    assert get_file(origin=two).endswith(".csv")
+    (cache / "a.csv").unlink()
+    assert fetched(origin=two) == b"two"
+    assert len(server.requests) == 2
+
+
+def test_a_file_found_in_the_cache_belongs_to_the_first_address_that_asks(server, cache):
+    cache.mkdir(parents=True)
+    (cache / "a").write_bytes(b"one")
+    assert fetched(origin=f"{server.base}/1/a") == b"one"
+    assert fetched(origin=server.publish("2/a", b"two")) == b"two"
+
+
+def test_a_hash_lets_a_second_address_share_the_copy(server):
+    path = get_file(origin=server.publish("1/a", DATA))
+    assert get_file(origin=f"{server.base}/2/a", file_hash=sha256(DATA)) == path
+
+
+def test_an_unwritable_cache_is_an_error(server, tmp_path):
+    (tmp_path / "taken").touch()
+    with pytest.raises(DownloadError, match="taken/datasets cannot be written"):
+        get_file(origin=server.publish("a", DATA), cache_dir=tmp_path / "taken")
+    assert server.requests == []
+
+
+def test_a_cache_that_takes_no_records_still_serves_its_files(server, cache):
+    cache.mkdir(parents=True)
+    (cache / ".kerasnet").touch()
+    (cache / "a").write_bytes(DATA)
+    assert fetched(origin=f"{server.base}/a", file_hash=sha256(DATA)) == DATA
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"origin": None}, "needs origin"),
+        ({"origin": "/data/a.zip"}, "starts with http"),
+        ({"origin": "file:///"}, "Give a plain file name"),
+        ({"fname": "a/b"}, "Give a plain file name"),
+        ({"fname": ".."}, "Give a plain file name"),
+        ({"file_hash": "abc"}, "not a hash"),
+        ({"file_hash": sha256(DATA), "hash_algorithm": "md5"}, "not a hash"),
+        ({"file_hash": sha256(DATA), "hash_algorithm": "sha1"}, "hash_algorithm must be"),
+        ({"extract": True, "archive_format": "rar"}, "archive_format must be"),
+    ],
+    ids=str,
+)
+def test_a_bad_argument_is_refused_before_any_request(options, message, server):
+    with pytest.raises(ValueError, match=message):
+        get_file(**{"origin": server.publish("a", DATA), **options})
+    assert server.requests == []
+
+
+def test_importing_loads_no_slow_module():
+    source = """
+        import sys, numpy
+        before = set(sys.modules)
+        import kerasnet_datasets
+        from kerasnet_datasets import cifar10, emnist, fashion_mnist, imdb, qmnist
+        slow = {"requests", "urllib3", "tqdm", "filelock", "tarfile", "zipfile", "gzip", "kerasnet_core", "tensorflow"}
+        print(slow & set(sys.modules) - before)
+    """
+    assert output_of(source) == "set()"
