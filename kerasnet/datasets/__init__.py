@@ -1,6 +1,32 @@
 """Public data sets as NumPy arrays, downloaded on first use."""
 
-from kerasnet.datasets import fashion_mnist
-from kerasnet_datasets.idx import load_idx
+from kerasnet.datasets import (
+    boston_housing,
+    california_housing,
+    cifar10,
+    cifar100,
+    emnist,
+    fashion_mnist,
+    imdb,
+    kmnist,
+    mnist,
+    qmnist,
+    reuters,
+)
+from kerasnet_datasets import DownloadError, load_idx
 
-__all__ = ["fashion_mnist", "load_idx"]
+__all__ = [
+    "DownloadError",
+    "boston_housing",
+    "california_housing",
+    "cifar10",
+    "cifar100",
+    "emnist",
+    "fashion_mnist",
+    "imdb",
+    "kmnist",
+    "load_idx",
+    "mnist",
+    "qmnist",
+    "reuters",
+]

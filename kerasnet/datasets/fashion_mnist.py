@@ -1,5 +1,8 @@
-"""Fashion-MNIST: greyscale pictures of clothing. Copyright 2017 Zalando SE, under the MIT licence."""
+"""Fashion-MNIST: greyscale pictures of clothing in ten classes.
 
-from kerasnet_datasets.fashion_mnist import load_sample
+By Han Xiao, Kashif Rasul and Roland Vollgraf. Copyright 2017 Zalando SE, under the MIT licence.
+"""
 
-__all__ = ["load_sample"]
+from kerasnet_datasets.fashion_mnist import get_label_names, load_data, load_sample
+
+__all__ = ["get_label_names", "load_data", "load_sample"]

@@ -1,0 +1,17 @@
+"""CIFAR-100: small colour photographs in 100 classes. By Alex Krizhevsky, Vinod Nair and Geoffrey Hinton."""
+
+from kerasnet.config import image_data_format
+from kerasnet_datasets import cifar100
+from kerasnet_datasets.arrays import TrainAndTest
+from kerasnet_datasets.cifar100 import get_label_names
+
+__all__ = ["get_label_names", "load_data"]
+
+
+def load_data(label_mode: str = "fine") -> TrainAndTest:
+    """CIFAR-100's 50,000 training and 10,000 test images, in 100 `"fine"` classes or 20 `"coarse"` ones.
+
+    Returns `(x_train, y_train), (x_test, y_test)`: uint8 images of shape (n, 32, 32, 3), or (n, 3, 32, 32) if
+    `config.image_data_format()` puts channels first, and int64 labels of shape (n, 1).
+    """
+    return cifar100.load_data(label_mode, image_data_format())

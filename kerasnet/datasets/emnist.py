@@ -1,0 +1,8 @@
+"""EMNIST: handwritten digits and letters from NIST Special Database 19.
+
+By Gregory Cohen, Saeed Afshar, Jonathan Tapson and André van Schaik; published by NIST.
+"""
+
+from kerasnet_datasets.emnist import get_label_names, load_data
+
+__all__ = ["get_label_names", "load_data"]

@@ -1,0 +1,5 @@
+"""The Large Movie Review Dataset: IMDB reviews labelled by sentiment. By Andrew Maas and others, Stanford, 2011."""
+
+from kerasnet_datasets.imdb import get_label_names, get_word_index, load_data
+
+__all__ = ["get_label_names", "get_word_index", "load_data"]
