@@ -41,7 +41,7 @@ _MAX_LITERALS = 1024
 class EagerTensor(Tensor):
     """A tensor that has its value."""
 
-    __slots__ = ("__weakref__", "_dtype", "_handle", "_keras_mask", "_shape")
+    __slots__ = ("__dict__", "__weakref__", "_dtype", "_handle", "_shape")  # Keras hangs masks on tensors.
 
     def __init__(self, handle: int) -> None:
         self._handle = handle

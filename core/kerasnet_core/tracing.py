@@ -68,6 +68,11 @@ class FunctionGraph(Graph):
         with self.control_dependencies(None), using(device=""):
             return self.add(signature_of("Placeholder"), [], {"dtype": spec.dtype, "shape": spec.shape}).outputs[0]
 
+    @property
+    def outer_tensors(self) -> list[Tensor]:
+        """All that the body uses from outside: its captures, and the small constants that it copied."""
+        return [tensor for tensor, _ in self._stand_ins.values()]
+
     def admit(self, tensor: Tensor) -> GraphTensor:
         if isinstance(tensor, GraphTensor) and tensor.graph is self:
             return tensor

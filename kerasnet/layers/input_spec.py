@@ -1,0 +1,51 @@
+"""What a layer expects of an input."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kerasnet import config
+
+
+@dataclass
+class InputSpec:
+    """Limits on one input of a layer. `None` in `shape` allows any size, and `axes` maps an axis to its size."""
+
+    dtype: Any = None
+    shape: Sequence[int | None] | None = None
+    ndim: int | None = None
+    max_ndim: int | None = None
+    min_ndim: int | None = None
+    axes: Mapping[int, int | None] | None = field(default_factory=dict)
+    allow_last_axis_squeeze: bool = False
+    name: str | None = None
+
+    def check(self, tensor: Any) -> None:
+        """Raises `ValueError` unless `tensor` fits. Unknown sizes fit anything."""
+        if getattr(tensor.shape, "rank", 0) is not None and (expected := self._unmet(tensor)):
+            which = f"its input {self.name!r}" if self.name else "an input"
+            raise ValueError(f"Expected {which} {expected}, but got shape {tuple(tensor.shape)}.")
+
+    def _unmet(self, tensor: Any) -> str | None:
+        shape = tuple(tensor.shape)
+        if self.dtype is not None and config.standardize_dtype(tensor.dtype) != config.standardize_dtype(self.dtype):
+            return f"of type {self.dtype}, not {config.standardize_dtype(tensor.dtype)}"
+        if self.ndim is not None and len(shape) != self.ndim:
+            return f"with {self.ndim} axes, the batch axis included"
+        if self.min_ndim is not None and len(shape) < self.min_ndim:
+            return f"with at least {self.min_ndim} axes, the batch axis included"
+        if self.max_ndim is not None and len(shape) > self.max_ndim:
+            return f"with at most {self.max_ndim} axes, the batch axis included"
+        for axis, size in (self.axes or {}).items():
+            if size is not None and shape[axis] not in (None, size):
+                return f"of size {size} along axis {axis}"
+        if self.shape is not None and not self._fits(shape, tuple(self.shape)):
+            return f"of shape {tuple(self.shape)}"
+        return None
+
+    def _fits(self, shape: tuple[Any, ...], wanted: tuple[Any, ...]) -> bool:
+        if self.allow_last_axis_squeeze and len(shape) != len(wanted):
+            shape, wanted = (each[:-1] if each[-1:] == (1,) else each for each in (shape, wanted))
+        return len(shape) == len(wanted) and all(
+            None in pair or pair[0] == pair[1] for pair in zip(shape, wanted, strict=True)
+        )
