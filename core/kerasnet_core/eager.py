@@ -181,7 +181,8 @@ class Eager:
         return runner.run(name, inputs, attrs, capacity)
 
     def constant(self, array: Array, name: str | None = None) -> Tensor:
-        return EagerTensor.from_array(array)
+        tensor = EagerTensor.from_array(array)
+        return self.call(b"Identity", [tensor], (), 1)[0] if context.device else tensor
 
     def literal(self, value: Any, dtype: DType | None) -> Tensor:
         key = repr(value), dtype  # Unlike ==, repr tells 1 from 1.0 and 0.0 from -0.0.

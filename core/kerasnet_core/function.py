@@ -13,6 +13,8 @@ import numpy as np
 
 from kerasnet_core import errors, nest
 from kerasnet_core.dispatch import context, convert_to_tensor
+from kerasnet_core.graph import Graph
+from kerasnet_core.graph.defaults import after
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.tracing import RuntimeFunction, is_argument, trace
@@ -84,7 +86,7 @@ class ConcreteFunction:
         given = self._source.signature.bind_partial(*args, **kwargs).arguments
         arguments = _conformed({**self.structured_input_signature, **given}, self.structured_input_signature)
         if context.tapes:
-            return self._source.call_python(arguments)
+            return self._source.call_inline(arguments)
         leaves = nest.flatten(arguments, expand_composites=True)
         return self.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
 
@@ -150,7 +152,7 @@ class Function:
                 warn_of_eager_fallback(f"The function {self.name}", error)
             else:
                 return concrete.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
-        return self.call_python(layout.unflatten(leaves))
+        return self.call_inline(layout.unflatten(leaves))
 
     def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace for these tensors or `TensorSpec`s; with none, for the input signature."""
@@ -165,6 +167,15 @@ class Function:
         bound = self.signature.bind_partial()
         bound.arguments.update(arguments)
         return self.python_function(*bound.args, **bound.kwargs)
+
+    def call_inline(self, arguments: dict[str, Any]) -> Any:
+        graph = context.executor
+        if not isinstance(graph, Graph) or graph.outermost is not graph:
+            return self.call_python(arguments)
+        # A session runs only what is fetched, in any order, but a function's effects all happen, in order.
+        with graph.in_program_order() as effects:
+            results = self.call_python(arguments)
+        return after(effects, results)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         bound = self.signature.bind(*args, **kwargs)

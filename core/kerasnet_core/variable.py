@@ -16,6 +16,9 @@ from kerasnet_core.dispatch import (
     using,
 )
 from kerasnet_core.dtypes import DType, DTypeLike
+from kerasnet_core.graph.builder import Graph, GraphKeys
+from kerasnet_core.graph.defaults import get_current_name_scope
+from kerasnet_core.graph.nodes import run_in_session
 from kerasnet_core.shapes import ShapeLike, TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
@@ -40,10 +43,10 @@ class Variable(Tensor):
         constraint: Callable[[Tensor], Tensor] | None = None,
         shape: ShapeLike = None,
     ) -> None:
-        self.name = f"{name or 'Variable'}:0"
+        self.name = f"{get_current_name_scope()}/{name or 'Variable'}:0".removeprefix("/")
         self.trainable = trainable is None or trainable
         self.constraint = constraint
-        with init_scope():
+        with init_scope(), control_dependencies(None):
             value = convert_to_tensor(_lifted(initial_value() if callable(initial_value) else initial_value), dtype)
             self._dtype = value.dtype
             self._shape = value.shape if shape is None else TensorShape(shape)
@@ -51,8 +54,22 @@ class Variable(Tensor):
             self._create(value, name or "Variable")
 
     def _create(self, value: Tensor, name: str) -> None:
+        if isinstance(context.executor, Graph):
+            self._create_in(context.executor, value, name)
+            return
         self.handle = apply("VarHandleOp", dtype=self._dtype, shape=self._shape, shared_name=ANONYMOUS)
         self.initializer = perform("AssignVariableOp", self.handle, value)
+
+    def _create_in(self, graph: Graph, value: Tensor, name: str) -> None:
+        """Each session keeps a value of its own under the variable's name, from when it runs `initializer`."""
+        with graph.name_scope(name) as scope:
+            self.name = f"{scope[:-1]}:0"
+            self.handle = apply("VarHandleOp", dtype=self._dtype, shape=self._shape, shared_name=scope[:-1], name=scope)
+            self.initializer = perform("AssignVariableOp", self.handle, value, name="Assign")
+            self._graph_element = Variable.read_value(self)  # What a session fetches.
+        graph.add_to_collection(GraphKeys.GLOBAL_VARIABLES, self)
+        if self.trainable:
+            graph.add_to_collection(GraphKeys.TRAINABLE_VARIABLES, self)
 
     @property
     def dtype(self) -> DType:
@@ -87,6 +104,10 @@ class Variable(Tensor):
     def numpy(self) -> Any:
         with using(tapes=()):
             return Variable.read_value(self).numpy()
+
+    def eval(self, session: Any = None) -> Any:
+        """The value of a graph's variable in `session`, or else in the default session."""
+        return run_in_session(self, None, session)
 
     def assign(self, value: TensorLike) -> Self:
         """Replaces the value with one of the variable's shape."""

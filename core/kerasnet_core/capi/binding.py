@@ -76,6 +76,10 @@ class _Api:
         setattr(self, attribute, function)
         return function
 
+    @property
+    def is_releasing(self) -> bool:
+        return self._is_releasing
+
     def stop_releasing(self) -> None:
         """Freeing C objects could wait for threads that are gone, and the system is about to free them anyway."""
         self._is_releasing = False
@@ -118,7 +122,7 @@ class Owned:
     @property
     def pointer(self) -> int:
         if not self._pointers:
-            raise RuntimeError(f"This {self._description} has been closed.")
+            self.require_open()
         return self._pointers[0]
 
     _as_parameter_ = pointer  # ctypes reads this, so an owner can be passed to C and stays alive for the call.
@@ -126,6 +130,10 @@ class Owned:
     @property
     def is_closed(self) -> bool:
         return not self._pointers
+
+    def require_open(self) -> None:
+        if not self._pointers:
+            raise RuntimeError(f"This {self._description} has been closed.")
 
     def close(self, _api: _Api = api) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -18,7 +19,6 @@ declare("""
     int TF_TensorType(ptr)
     int TF_NumDims(ptr)
     int64 TF_Dim(ptr, int)
-    int64 TF_TensorElementCount(ptr)
     size TF_TensorByteSize(ptr)
     ptr TF_TensorData(ptr)
     void TF_StringCopy(ptr, str, size)
@@ -32,9 +32,14 @@ _STRING_BYTES = 24  # The size of a TF_TString.
 _MAX_RANK = 64  # NumPy's limit. The runtime aborts above 254.
 _MAX_ELEMENTS = 2**58  # The runtime aborts when a size in bytes overflows.
 
+# The memory from an address onwards. One length serves all, because ctypes keeps a class for every length.
+_Memory: Any = type("_Memory", (ctypes.c_char * (sys.maxsize // 2),), {})
 
-class HostTensor(Owned):
+
+class HostTensor:
     """A tensor in memory that the runtime allocated. `HostTensor(dtype, shape)` leaves it uninitialised."""
+
+    _owner: Owned | None
 
     def __init__(self, dtype: DTypeLike, shape: ShapeLike) -> None:
         dtype, shape = as_dtype(dtype), TensorShape(shape)
@@ -44,33 +49,50 @@ class HostTensor(Owned):
             raise ValueError(f"A tensor needs a fully known shape of at most {_MAX_RANK} axes, but got {shape}.")
         if math.prod(size or 1 for size in shape) > _MAX_ELEMENTS:
             raise ValueError(f"A tensor of shape {shape} is too large.")
+        self._allocate(dtype, shape)
+
+    def _allocate(self, dtype: DType, shape: tuple[int, ...]) -> int:
+        """Gives the address of the elements, or 0 where there are none."""
         # Unlike TF_AllocateTensor, this constructs and destroys string elements, so long ones do not leak.
-        dims = array_of("int64", shape)
-        self._own(api.TFE_AllocateHostTensor(runtime.context(), dtype.as_datatype_enum, dims, len(shape)))
-        if not self._address():
+        pointer = api.TFE_AllocateHostTensor(
+            runtime.context(), dtype.as_datatype_enum, array_of("int64", shape), len(shape)
+        )
+        self._owner = Owned(pointer, "TF_DeleteTensor", "host tensor")
+        address = 0 if 0 in shape else api.TF_TensorData(pointer)
+        if address is None:
             raise errors.ResourceExhaustedError(f"There is no memory for a {dtype.name} tensor of shape {shape}.")
+        return address
 
     @classmethod
     def adopt(cls, pointer: int) -> Self:
         """Takes over a `TF_Tensor` that the library returned. Its memory may be shared, so never write to it."""
         tensor = cls.__new__(cls)
-        tensor._own(pointer)
+        tensor._owner = Owned(pointer, "TF_DeleteTensor", "host tensor")
         return tensor
 
     @classmethod
     def from_array(cls, array: Array) -> Self:
         """A copy of `array`. Strings are an object array of `bytes`."""
-        tensor = cls(array.dtype, array.shape)
-        if array.dtype.kind != "O":
-            tensor.view()[...] = array
-            return tensor
-        start, copy = tensor._address(), api.TF_StringCopy
-        for index, text in enumerate(array.flat):
-            copy(start + index * _STRING_BYTES, text, len(text))
+        tensor, dtype = cls.__new__(cls), as_dtype(array.dtype)
+        start = tensor._allocate(dtype, array.shape)
+        if dtype is dtypes.string:
+            for index, text in enumerate(array.flat):
+                if not isinstance(text, bytes):
+                    raise TypeError(f"The elements of a string tensor are bytes, but got {text!r}.")
+                api.TF_StringCopy(start + index * _STRING_BYTES, text, len(text))
+        elif start:
+            np.ndarray(array.shape, dtype.dtype, _Memory.from_address(start))[...] = array
         return tensor
 
-    def _own(self, pointer: int) -> None:
-        Owned.__init__(self, pointer, "TF_DeleteTensor", "host tensor")
+    @property
+    def _as_parameter_(self) -> Owned:
+        if self._owner is None:
+            raise RuntimeError("This host tensor has been closed.")
+        return self._owner
+
+    @property
+    def pointer(self) -> int:
+        return self._as_parameter_.pointer
 
     @property
     def dtype(self) -> DType:
@@ -82,38 +104,37 @@ class HostTensor(Owned):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(api.TF_Dim(self.pointer, axis) for axis in range(self.ndim))
+        return _shape_of(self.pointer)
 
     @property
     def nbytes(self) -> int:
-        return int(api.TF_TensorByteSize(self.pointer)) if self._has_buffer() else 0
-
-    def _has_buffer(self) -> bool:
-        """An empty tensor may have none, and the library crashes when asked for its address or size."""
-        return bool(api.TF_TensorElementCount(self.pointer))
-
-    def _address(self) -> int:
-        return (api.TF_TensorData(self.pointer) or 0) if self._has_buffer() else 1  # NumPy refuses a null address.
+        # An empty tensor may have no buffer, and the library crashes when asked for its address or size.
+        return 0 if 0 in self.shape else int(api.TF_TensorByteSize(self.pointer))
 
     def view(self) -> Array:
-        """The numbers in place. The view keeps the tensor alive, but must not be used after `close`."""
-        dtype = self.dtype
+        """The numbers in place. Their memory lasts as long as the view does, even after `close`."""
+        owner, dtype, shape = self._as_parameter_, self.dtype, self.shape
         if not (dtype.is_numeric or dtype.is_bool):
             raise TypeError(f"A {dtype.name} tensor cannot be read as numbers.")
-        memory = _Memory(self, self._address(), self.nbytes)
-        numbers: Array = np.asarray(memory).view(dtype.dtype).reshape(self.shape)
-        return numbers
+        if 0 in shape:
+            return np.empty(shape, dtype.dtype)
+        memory = _Memory.from_address(api.TF_TensorData(owner))
+        memory.owner = owner
+        return np.ndarray(shape, dtype.dtype, memory)
 
     def numpy(self) -> Array:
         """A copy of the value. Strings come as an object array of `bytes`."""
-        if self.dtype is not dtypes.string:
-            return self.view().copy()
-        texts = np.empty(self.shape, object)
-        start, data, size = self._address(), api.TF_StringGetDataPointer, api.TF_StringGetSize
-        for index in range(texts.size):
-            element = start + index * _STRING_BYTES
-            texts.flat[index] = ctypes.string_at(data(element), size(element))
-        return texts
+        owner, dtype = self._as_parameter_, self.dtype
+        if dtype.as_numpy_dtype is None:
+            raise TypeError(f"A {dtype.name} tensor has no value that Python could read.")
+        return copy_out(owner.pointer, dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.view() if copy is False else self.numpy(), dtype)
+
+    def close(self) -> None:
+        """Frees the memory now, or with the last view of it."""
+        self._owner = None
 
     def __enter__(self) -> Self:
         return self
@@ -121,10 +142,25 @@ class HostTensor(Owned):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def __repr__(self) -> str:
+        return f"<HostTensor {f'shape={self.shape} dtype={self.dtype.name}' if self._owner else 'closed'}>"
 
-class _Memory:
-    """Bytes for NumPy to wrap. A ctypes array would do, but ctypes keeps a new class for every length."""
 
-    def __init__(self, owner: HostTensor, address: int, length: int) -> None:
-        self.owner = owner
-        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (length,), "data": (address, False)}
+def _shape_of(pointer: int) -> tuple[int, ...]:
+    return tuple([api.TF_Dim(pointer, axis) for axis in range(api.TF_NumDims(pointer))])
+
+
+def copy_out(pointer: int, dtype: DType) -> Array:
+    """The value of a `TF_Tensor` of this type, in as few calls as can be: a session does this for every fetch."""
+    shape = _shape_of(pointer)
+    if 0 in shape:
+        return np.empty(shape, dtype.dtype)
+    start = api.TF_TensorData(pointer)
+    if dtype is not dtypes.string:
+        return np.ndarray(shape, dtype.dtype, _Memory.from_address(start)).copy()
+    texts = np.empty(math.prod(shape), object)
+    data, size = api.TF_StringGetDataPointer, api.TF_StringGetSize
+    for index in range(texts.size):
+        element = start + index * _STRING_BYTES
+        texts[index] = ctypes.string_at(data(element), size(element))
+    return texts.reshape(shape)

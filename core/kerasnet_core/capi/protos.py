@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
 
 _PACKAGE = "kerasnet"
 _FIELD = re.compile(r"(repeated )?(?:map<(\w+), (\w+)>|(\w+)) (\w+) = (\d+)")
@@ -36,6 +37,17 @@ def declare(**messages: str) -> list[Any]:
     return [message_factory.GetMessageClass(_pool.FindMessageTypeByName(f"{_PACKAGE}.{name}")) for name in messages]
 
 
+def parsed(message_class: Any, value: Any) -> Any:
+    """A new message of ours from its bytes, or from a message of that name, be it ours or TensorFlow's."""
+    name = message_class.DESCRIPTOR.name
+    if not isinstance(value, bytes) and type(value).__name__ != name:
+        raise TypeError(f"Expected a {name} or its serialized bytes, but got {type(value).__name__}.")
+    try:
+        return message_class.FromString(value if isinstance(value, bytes) else value.SerializeToString())
+    except DecodeError:
+        raise ValueError(f"These bytes are not a serialized {name}.") from None
+
+
 def _add_field(message: Any, field_type: str, name: str, number: int, is_repeated: bool = False) -> None:
     field = message.field.add(name=name, number=number, label="LABEL_REPEATED" if is_repeated else "LABEL_OPTIONAL")
     if field_type.islower():
@@ -59,7 +71,7 @@ _, TensorShapeProto, TensorProto, _, NameAttrList, AttrValue = declare(
     AttrValue="ListValue list = 1; bytes s = 2; int64 i = 3; float f = 4; bool b = 5; int32 type = 6;"
     "TensorShapeProto shape = 7; TensorProto tensor = 8; NameAttrList func = 10",
 )
-_, _, OpDef, OpList = declare(
+_, _, OpDef, OpList, _, KernelList = declare(
     ArgDef="string name = 1; int32 type = 3; string type_attr = 4; string number_attr = 5;"
     "string type_list_attr = 6; bool is_ref = 16",
     AttrDef="string name = 1; string type = 2; AttrValue default_value = 3; bool has_minimum = 5;"
@@ -67,8 +79,10 @@ _, _, OpDef, OpList = declare(
     OpDef="string name = 1; repeated ArgDef input_arg = 2; repeated ArgDef output_arg = 3;"
     "repeated AttrDef attr = 4; bool is_stateful = 17",
     OpList="repeated OpDef op = 1",
+    KernelDef="string op = 1; string device_type = 2",
+    KernelList="repeated KernelDef kernel = 1",
 )
-NodeDef, FunctionDef, _, _, GraphDef = declare(
+NodeDef, FunctionDef, _, VersionDef, GraphDef = declare(
     NodeDef="string name = 1; string op = 2; repeated string input = 3; string device = 4;"
     "map<string, AttrValue> attr = 5",
     FunctionDef="OpDef signature = 1; repeated NodeDef node_def = 3; map<string, string> ret = 4;"
@@ -77,8 +91,11 @@ NodeDef, FunctionDef, _, _, GraphDef = declare(
     VersionDef="int32 producer = 1; int32 min_consumer = 2",
     GraphDef="repeated NodeDef node = 1; FunctionDefLibrary library = 2; VersionDef versions = 4",
 )
-GPUOptions, _, _, _, _, ConfigProto = declare(
-    GPUOptions="double per_process_gpu_memory_fraction = 1; bool allow_growth = 4; string visible_device_list = 5",
+_, _, GPUOptions, _, _, _, _, ConfigProto, RunOptions = declare(
+    VirtualDevices="repeated float memory_limit_mb = 1",
+    ExperimentalGPUOptions="repeated VirtualDevices virtual_devices = 1",
+    GPUOptions="double per_process_gpu_memory_fraction = 1; bool allow_growth = 4; string visible_device_list = 5;"
+    "ExperimentalGPUOptions experimental = 9",
     OptimizerOptions="bool do_common_subexpression_elimination = 1; bool do_constant_folding = 2;"
     "int32 opt_level = 3; bool do_function_inlining = 4; int32 global_jit_level = 5",
     RewriterConfig="int32 layout_optimizer = 1; int32 constant_folding = 3; int32 memory_optimization = 4;"
@@ -92,4 +109,5 @@ GPUOptions, _, _, _, _, ConfigProto = declare(
     "repeated string device_filters = 4; int32 inter_op_parallelism_threads = 5; GPUOptions gpu_options = 6;"
     "bool allow_soft_placement = 7; bool log_device_placement = 8; bool use_per_session_threads = 9;"
     "GraphOptions graph_options = 10; int64 operation_timeout_in_ms = 11; ExperimentalConfig experimental = 16",
+    RunOptions="int64 timeout_in_ms = 2; int32 inter_op_thread_pool = 3",
 )

@@ -41,12 +41,13 @@ def has_started() -> bool:
 
 
 def configure(**fields: Any) -> None:
-    """Sets fields of the `ConfigProto` that the runtime will start with."""
-    changed = protos.ConfigProto()
-    changed.CopyFrom(config)
+    """Replaces fields of the `ConfigProto` that the runtime will start with."""
+    changed = protos.parsed(protos.ConfigProto, config)
+    for field in fields:
+        changed.ClearField(field)
     changed.MergeFrom(protos.ConfigProto(**fields))
     if has_started() and changed != config:
-        raise RuntimeError(f"{', '.join(fields)} can only be set before the first tensor is made.")
+        raise RuntimeError(f"{', '.join(fields)} can only be set before the first tensor or session is made.")
     config.CopyFrom(changed)
 
 

@@ -20,10 +20,16 @@ declare("""
     ptr TF_NewGraph()
     void TF_DeleteGraph(ptr)
     void TF_GraphGetOpDef(ptr, str, ptr, status)
+    ptr TF_GetAllOpList()
+    ptr TF_GetRegisteredKernelsForOp(str, status)
+    void TF_GraphVersions(ptr, ptr, status)
     void TF_TensorFromProto(ptr, ptr, status)
 """)
 
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}  # The other kinds name their own field.
+_MAX_LIST_LENGTH = 2**20  # The runtime makes room for a list before it checks the length.
+_MAX_RANK = 253
+_MAX_MESSAGE_BYTES = 2**31 - 2**20  # Protocol buffers end at 2 GB.
 
 
 class Argument:
@@ -35,6 +41,7 @@ class Argument:
         self.type_attr: str = definition.type_attr
         self.length_attr: str = definition.number_attr or definition.type_list_attr
         self.has_mixed_types = bool(definition.type_list_attr)
+        self.is_reference: bool = definition.is_ref
 
 
 class Signature:
@@ -47,6 +54,8 @@ class Signature:
         self.attrs = {attr.name: attr for attr in definition.attr}
         self.takes_lists = any(argument.length_attr for argument in self.inputs)
         self.gives_lists = any(argument.length_attr for argument in self.outputs)
+        self.function_attrs = [attr.name for attr in definition.attr if "func" in attr.type]
+        self._counts = {argument.length_attr for argument in self.outputs if not argument.has_mixed_types}
 
     def default(self, attr: str) -> Any:
         """The value of `attr` where a call leaves it out, or `None`."""
@@ -74,6 +83,9 @@ class Signature:
                 encoded.append((name.encode(), encode(value, self.attrs[name].type if name in self.attrs else None)))
             except (TypeError, ValueError, AttributeError) as error:
                 raise TypeError(f"The attribute {name!r} of {self.name} cannot be {value!r}: {error}") from None
+            if name in self._counts and not self.attrs[name].minimum <= value <= _MAX_LIST_LENGTH:
+                limits = f"between {self.attrs[name].minimum} and {_MAX_LIST_LENGTH:,}"
+                raise ValueError(f"The attribute {name!r} of {self.name} must be {limits}, but got {value}.")
         return encoded
 
 
@@ -87,6 +99,22 @@ def signature_of(op_type: str) -> Signature:
     return Signature(protos.OpDef.FromString(definition.read()))
 
 
+def op_names() -> list[str]:
+    return [op.name for op in protos.OpList.FromString(Buffer(pointer=api.TF_GetAllOpList()).read()).op]
+
+
+def device_types_for(op_type: str) -> set[str]:
+    """The types of device for which the library was built with a kernel of this op."""
+    kernels = Buffer(pointer=api.TF_GetRegisteredKernelsForOp(op_type.encode()))
+    return {kernel.device_type for kernel in protos.KernelList.FromString(kernels.read()).kernel}
+
+
+def graph_def_version() -> int:
+    versions = Buffer()
+    api.TF_GraphVersions(_empty_graph(), versions)
+    return int(protos.VersionDef.FromString(versions.read()).producer)
+
+
 @functools.cache
 def _empty_graph() -> Owned:
     return Owned(api.TF_NewGraph(), "TF_DeleteGraph")
@@ -95,11 +123,15 @@ def _empty_graph() -> Owned:
 def encode(value: Any, kind: str | None = None) -> bytes:
     """`value` as a serialized `AttrValue`. `kind` is as in an op definition, such as `list(int)`."""
     if kind is None:
-        kind = {bool: "bool", int: "int", str: "string", bytes: "string"}[type(value)]
+        kind = {bool: "bool", int: "int", str: "string", bytes: "string"}.get(type(value))
+        if kind is None:
+            raise TypeError("a hint is a bool, an int or a string")
     item_kind = kind.removeprefix("list(").removesuffix(")")
     field = _FIELDS.get(item_kind, item_kind)
     if item_kind == kind:
         message = protos.AttrValue(**{field: _to_wire(value, kind)})
+    elif isinstance(value, str | bytes) and value:
+        raise TypeError("a list is needed")
     else:
         message = protos.AttrValue(list={field: [_to_wire(item, item_kind) for item in value]})
     return bytes(message.SerializeToString())
@@ -120,7 +152,7 @@ def _to_wire(value: Any, kind: str) -> Any:
         case "shape":
             return shape_to_proto(TensorShape(value))
         case "tensor":
-            return array_to_proto(np.asarray(value))
+            return value if isinstance(value, protos.TensorProto) else array_to_proto(np.asarray(value))
         case _:
             return protos.NameAttrList(name=value if isinstance(value, str) else value.name)
 
@@ -142,6 +174,8 @@ def _from_wire(value: Any, field: str) -> Any:
 def shape_to_proto(shape: TensorShape) -> Any:
     if shape.rank is None:
         return protos.TensorShapeProto(unknown_rank=True)
+    if len(shape) > _MAX_RANK or math.prod(size or 1 for size in shape) >= 2**63:
+        raise ValueError("no tensor can have so many axes or elements")
     return protos.TensorShapeProto(dim=[{"size": -1 if size is None else size} for size in shape])
 
 
@@ -151,6 +185,8 @@ def shape_from_proto(message: Any) -> TensorShape:
 
 def array_to_proto(array: Array) -> Any:
     dtype = as_dtype(array.dtype)
+    if array.nbytes > _MAX_MESSAGE_BYTES:
+        raise ValueError("a constant in a graph must be under 2 GB, so feed this value or keep it in a Variable")
     message = protos.TensorProto(dtype=dtype.as_datatype_enum, tensor_shape=shape_to_proto(TensorShape(array.shape)))
     if dtype is dtypes.string:
         message.string_val.extend(map(os.fsencode, array.flat))

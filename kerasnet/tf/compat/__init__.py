@@ -1,1 +1,5 @@
-"""Placeholder."""
+"""`tf.compat`."""
+
+from kerasnet.tf.compat import v1
+
+__all__ = ["v1"]

@@ -1,0 +1,105 @@
+"""The variables of a graph, and the operations that initialize and change them."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from kerasnet_core.capi.signatures import signature_of
+from kerasnet_core.dispatch import apply, control_dependencies, executing_eagerly, using
+from kerasnet_core.graph import Operation
+from kerasnet_core.graph.builder import GraphKeys
+from kerasnet_core.graph.defaults import get_default_graph, graph_of, group
+from kerasnet_core.graph.nodes import Attributes, in_graph_order, needed_for
+from kerasnet_core.tensor import Tensor, TensorLike
+from kerasnet_core.variable import Variable
+
+__all__ = [
+    "GraphKeys",
+    "add_to_collection",
+    "assign",
+    "assign_add",
+    "assign_sub",
+    "get_collection",
+    "global_variables",
+    "global_variables_initializer",
+    "is_variable_initialized",
+    "trainable_variables",
+    "variables_initializer",
+]
+
+
+def add_to_collection(name: str, value: Any) -> None:
+    """Adds `value` to the default graph's list of that name."""
+    get_default_graph().add_to_collection(name, value)
+
+
+def get_collection(key: str, scope: str | None = None) -> list[Any]:
+    """The default graph's list of that name; with `scope`, the values whose names start with that pattern."""
+    return get_default_graph().get_collection(key, scope)
+
+
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The variables of the default graph, in the order in which they were made."""
+    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
+
+
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """Those of `global_variables` that were made trainable."""
+    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
+
+
+def assign(ref: Variable, value: TensorLike) -> Tensor:
+    """The variable's value after it is replaced."""
+    return ref.assign(value)
+
+
+def assign_add(ref: Variable, value: TensorLike) -> Tensor:
+    """The variable's value after `value` is added to it."""
+    return ref.assign_add(value)
+
+
+def assign_sub(ref: Variable, value: TensorLike) -> Tensor:
+    """The variable's value after `value` is taken from it."""
+    return ref.assign_sub(value)
+
+
+def is_variable_initialized(variable: Variable) -> Tensor:
+    """Whether the variable has a value yet."""
+    return apply("VarIsInitializedOp", variable.handle)
+
+
+def global_variables_initializer() -> Any:
+    """An operation that gives every variable of the default graph its initial value."""
+    return None if executing_eagerly() else variables_initializer(global_variables())
+
+
+def variables_initializer(var_list: Iterable[Variable], name: str = "init") -> Any:
+    """An operation that gives these variables their initial values, which may be computed from each other."""
+    handles = {variable.initializer: variable.handle for variable in var_list if variable.initializer}
+    with graph_of(list(handles)), using(tapes=()):
+        # What reads one of these variables is copied, so that the copy can wait for that variable's initializer.
+        stand_ins: dict[Any, Any] = {}
+        for operation in in_graph_order(needed_for(handles)):
+            if any(each in stand_ins for each in (*operation.inputs, *operation.control_inputs)):
+                stand_ins[operation] = _copy(operation, stand_ins)
+                stand_ins.update(zip(operation.outputs, stand_ins[operation].outputs, strict=True))
+            if operation in handles:
+                with control_dependencies([stand_ins.get(operation, operation)]):
+                    stand_ins[handles[operation]] = apply("Identity", handles[operation], name=f"{name}/initialized")
+        return group([stand_ins.get(initializer, initializer) for initializer in handles], name=name)
+
+
+def _copy(operation: Operation, stand_ins: dict[Any, Any]) -> Operation:
+    op = signature_of(operation.type)
+    remaining = (stand_ins.get(tensor, tensor) for tensor in operation.inputs)
+    inputs = [
+        list(itertools.islice(remaining, operation.input_list_length(each.name)))
+        if each.length_attr
+        else next(remaining)
+        for each in op.inputs
+    ]
+    attrs = {name: value for name, value in Attributes(operation).items() if name in op.attrs}
+    after = [stand_ins.get(earlier, earlier) for earlier in operation.control_inputs]
+    with using(device=operation.device):
+        copy: Operation = operation.graph.add(op, inputs, attrs, after=after)
+    return copy

@@ -1,0 +1,23 @@
+"""`tf.config.experimental`: memory growth, and the earlier names of the device functions."""
+
+from kerasnet_core.hardware import LogicalDeviceConfiguration as VirtualDeviceConfiguration
+from kerasnet_core.hardware import (
+    get_memory_growth,
+    get_visible_devices,
+    list_logical_devices,
+    list_physical_devices,
+    set_memory_growth,
+    set_visible_devices,
+)
+from kerasnet_core.hardware import set_logical_device_configuration as set_virtual_device_configuration
+
+__all__ = [
+    "VirtualDeviceConfiguration",
+    "get_memory_growth",
+    "get_visible_devices",
+    "list_logical_devices",
+    "list_physical_devices",
+    "set_memory_growth",
+    "set_virtual_device_configuration",
+    "set_visible_devices",
+]
