@@ -130,6 +130,8 @@ class Tensor:
         __neg__: Callable[..., "Tensor"]
         __abs__: Callable[..., "Tensor"]
         __invert__: Callable[..., "Tensor"]
+        astype: Callable[..., "Tensor"]
+        T: "Tensor"
 
         def __eq__(self, other: object) -> Any: ...
         def __ne__(self, other: object) -> Any: ...

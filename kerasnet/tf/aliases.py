@@ -1,1 +1,78 @@
-"""Placeholder."""
+"""The ops that TensorFlow offers at its top level."""
+
+from kerasnet.tf import bitwise
+from kerasnet_core.ops.array.copying import *
+from kerasnet_core.ops.array.creation import *
+from kerasnet_core.ops.array.gathering import *
+from kerasnet_core.ops.array.joining import *
+from kerasnet_core.ops.array.reshaping import *
+from kerasnet_core.ops.array.sizes import *
+from kerasnet_core.ops.array.slicing import *
+from kerasnet_core.ops.linalg import einsum, matmul, tensordot
+from kerasnet_core.ops.math import (
+    abs,
+    acos,
+    acosh,
+    add,
+    add_n,
+    argmax,
+    argmin,
+    argsort,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    clip_by_value,
+    complex,
+    cos,
+    cosh,
+    cumsum,
+    divide,
+    equal,
+    exp,
+    floor,
+    greater,
+    greater_equal,
+    histogram_fixed_width,
+    less,
+    less_equal,
+    logical_and,
+    logical_not,
+    logical_or,
+    maximum,
+    minimum,
+    multiply,
+    negative,
+    not_equal,
+    pow,
+    realdiv,
+    reduce_all,
+    reduce_any,
+    reduce_logsumexp,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+    round,
+    scalar_mul,
+    searchsorted,
+    sigmoid,
+    sign,
+    sin,
+    sinh,
+    sort,
+    sqrt,
+    square,
+    subtract,
+    tan,
+    tanh,
+    truediv,
+    truncatediv,
+    truncatemod,
+    unique,
+    unique_with_counts,
+)
+
+newaxis = None

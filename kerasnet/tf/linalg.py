@@ -1,1 +1,3 @@
-"""Placeholder."""
+"""Linear algebra."""
+
+from kerasnet_core.ops.linalg.products import *

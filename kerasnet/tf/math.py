@@ -1,1 +1,9 @@
-"""Placeholder."""
+"""Arithmetic on tensors."""
+
+from kerasnet_core.ops.math.arithmetic import *
+from kerasnet_core.ops.math.comparisons import *
+from kerasnet_core.ops.math.complex_numbers import *
+from kerasnet_core.ops.math.functions import *
+from kerasnet_core.ops.math.reductions import *
+from kerasnet_core.ops.math.segments import *
+from kerasnet_core.ops.math.sorting import invert_permutation, top_k

@@ -1,1 +1,99 @@
-"""Placeholder."""
+"""Binds Python's operators to `Tensor`, which cannot import the ops that are built on it."""
+
+from collections.abc import Callable
+from numbers import Number
+from typing import Any
+
+from kerasnet_core import dtypes
+from kerasnet_core.dispatch import apply, convert_to_tensor
+from kerasnet_core.graph import GraphTensor
+from kerasnet_core.ops import array, indexing, linalg, math
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__: list[str] = []
+
+_Binary = Callable[[Any, Any], Any]
+
+
+def _has_priority(other: Any) -> bool:
+    """Whether `other` handles an operator itself. pandas asks to, but its answer would not be a tensor."""
+    priority: float = getattr(other, "__array_priority__", 0)
+    return priority > Tensor.__array_priority__ and not hasattr(other, "__pandas_priority__")
+
+
+def _forward(op: _Binary) -> _Binary:
+    return lambda self, other: NotImplemented if _has_priority(other) else op(self, other)
+
+
+def _reflected(op: _Binary) -> _Binary:
+    return lambda self, other: op(other, self)
+
+
+def _logical_or_bitwise(logical: _Binary, bitwise: _Binary) -> _Binary:
+    return lambda x, y: (logical if (x if isinstance(x, Tensor) else y).dtype.is_bool else bitwise)(x, y)
+
+
+def _is_in_session_graph(value: Any) -> bool:
+    tensor = getattr(value, "handle", value)
+    return isinstance(tensor, GraphTensor) and tensor.graph.outermost is tensor.graph
+
+
+def _is_comparable(tensor: Tensor, other: Any) -> bool:
+    # Tensors of a session's graph are keys in feeds and fetches, so there `==` asks for the same object.
+    if _is_in_session_graph(tensor) or _is_in_session_graph(other) or tensor.dtype.as_numpy_dtype is None:
+        return False
+    if isinstance(other, str | bytes):
+        return tensor.dtype is dtypes.string
+    return isinstance(other, Number | list | tuple) or hasattr(other, "__array__")
+
+
+def _equality(op_type: str) -> _Binary:
+    def compare(tensor: Tensor, other: TensorLike) -> Any:
+        if not _is_comparable(tensor, other):
+            return NotImplemented  # Python then compares identities.
+        x = convert_to_tensor(tensor)
+        y = other if isinstance(other, Tensor | Number) else convert_to_tensor(other, x.dtype)
+        if isinstance(y, Tensor) and x.shape != y.shape:
+            try:
+                array.broadcast_static_shape(x.shape, y.shape)
+            except ValueError:
+                return convert_to_tensor(op_type == "NotEqual")
+        return apply(op_type, x, y)
+
+    return compare
+
+
+_ARITHMETIC: dict[str, _Binary] = {
+    "add": math.add,
+    "sub": math.subtract,
+    "mul": math.multiply,
+    "truediv": math.divide,
+    "floordiv": math.floordiv,
+    "mod": math.floormod,
+    "pow": math.pow,
+    "matmul": linalg.matmul,
+    "and": _logical_or_bitwise(math.logical_and, math.bitwise_and),
+    "or": _logical_or_bitwise(math.logical_or, math.bitwise_or),
+    "xor": _logical_or_bitwise(math.logical_xor, math.bitwise_xor),
+}
+_COMPARISONS: dict[str, _Binary] = {
+    "lt": math.less,
+    "le": math.less_equal,
+    "gt": math.greater,
+    "ge": math.greater_equal,
+    "eq": _equality("Equal"),
+    "ne": _equality("NotEqual"),
+}
+_METHODS: dict[str, Any] = {
+    **{f"__{name}__": _forward(op) for name, op in (_ARITHMETIC | _COMPARISONS).items()},
+    **{f"__r{name}__": _reflected(op) for name, op in _ARITHMETIC.items()},
+    "__neg__": math.negative,
+    "__abs__": math.abs,
+    "__invert__": lambda self: math.logical_not(self) if self.dtype.is_bool else math.invert(self),
+    "__getitem__": indexing.getitem,
+    "T": property(array.transpose),
+    "astype": array.cast,
+}
+
+for _name, _method in _METHODS.items():
+    setattr(Tensor, _name, _method)

@@ -1,0 +1,266 @@
+"""Ops that combine the elements along axes."""
+
+import math
+from typing import Protocol
+
+from kerasnet_core import dtypes
+from kerasnet_core.autodiff import Gradients, gradient, shape_input
+from kerasnet_core.dispatch import Call, apply, convert_to_tensor
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.ops import array
+from kerasnet_core.ops.array import cast, reshape, stop_gradient, where
+from kerasnet_core.ops.array.reshaping import reshape_like
+from kerasnet_core.ops.math.arithmetic import add, divide_no_nan, maximum, multiply, rsqrt, sqrt, square
+from kerasnet_core.ops.math.comparisons import equal, is_finite, not_equal
+from kerasnet_core.ops.math.complex_numbers import conj, real
+from kerasnet_core.ops.math.elementwise import described
+from kerasnet_core.ops.math.functions import exp, log
+from kerasnet_core.tensor import Tensor, TensorLike, static_value
+
+__all__ = [
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "cumprod",
+    "cumsum",
+    "cumulative_logsumexp",
+    "l2_normalize",
+    "reduce_all",
+    "reduce_any",
+    "reduce_euclidean_norm",
+    "reduce_logsumexp",
+    "reduce_max",
+    "reduce_mean",
+    "reduce_min",
+    "reduce_prod",
+    "reduce_std",
+    "reduce_sum",
+    "reduce_variance",
+]
+
+
+class Reduction(Protocol):
+    def __call__(
+        self, input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
+    ) -> Tensor: ...
+
+
+def _reduction(called: str, op_type: str, meaning: str) -> Reduction:
+    def function(
+        input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
+    ) -> Tensor:
+        tensor = convert_to_tensor(input_tensor)
+        axes = _every_axis(tensor) if axis is None else list(axis) if isinstance(axis, range) else axis
+        result = apply(op_type, tensor, axes, name=name, **({"keep_dims": True} if keepdims else {}))
+        if axis is None and not keepdims and tensor.shape.rank is None:
+            result.set_shape([])
+        return result
+
+    described(function, called, f"{meaning} over `axis`, or over all axes. `keepdims` leaves them with size 1.")
+    return function
+
+
+def _every_axis(tensor: Tensor) -> TensorLike:
+    rank = tensor.shape.rank
+    return array.range(array.rank(tensor)) if rank is None else list(range(rank))
+
+
+reduce_sum = _reduction("reduce_sum", "Sum", "The sum")
+reduce_mean = _reduction("reduce_mean", "Mean", "The mean, in the type of the input,")
+reduce_prod = _reduction("reduce_prod", "Prod", "The product")
+reduce_max = _reduction("reduce_max", "Max", "The largest element")
+reduce_min = _reduction("reduce_min", "Min", "The smallest element")
+reduce_all = _reduction("reduce_all", "All", "Whether every element is true")
+reduce_any = _reduction("reduce_any", "Any", "Whether some element is true")
+reduce_euclidean_norm = _reduction("reduce_euclidean_norm", "EuclideanNorm", "The root of the sum of squares")
+
+
+def _reduced_axes(call: Call) -> list[int] | None:
+    rank, axes = call.inputs[0].shape.rank, static_value(call.inputs[1])
+    return None if rank is None or axes is None else sorted({axis % rank for axis in axes.reshape(-1).tolist()})
+
+
+def _aligned(call: Call, reduced: Tensor) -> Tensor:
+    """Something shaped like the output of a reduction, made to broadcast against its input."""
+    tensor, axes = call.inputs[0], _reduced_axes(call)
+    if call.attr("keep_dims") or call.output.shape.rank == 0 or (axes is not None and axes == list(range(len(axes)))):
+        return reduced
+    if axes is None:
+        places = reshape(cast(call.inputs[1], dtypes.int32), [-1, 1]) % array.rank(tensor)
+        return reshape(
+            reduced, array.tensor_scatter_nd_update(array.shape(tensor), places, array.ones_like(places[:, 0]))
+        )
+    for axis in axes:
+        reduced = array.expand_dims(reduced, axis)
+    return reduced
+
+
+@gradient("Sum")
+def _sum_gradient(call: Call, upstream: Tensor) -> Gradients:
+    return [array.broadcast_to(_aligned(call, upstream), shape_input(call.inputs[0]))]
+
+
+@gradient("Mean")
+def _mean_gradient(call: Call, upstream: Tensor) -> Gradients:
+    tensor, axes = call.inputs[0], _reduced_axes(call)
+    sizes = [None] if axes is None else [tensor.shape[axis] for axis in axes]
+    if None not in sizes:
+        return _sum_gradient(call, upstream * (1 / max(math.prod(filter(None, sizes)), 1)))
+    # The reciprocal is taken first because a half-precision float cannot hold a large count.
+    share = divide_no_nan(cast(array.size(call.output), dtypes.float64), cast(array.size(tensor), dtypes.float64))
+    return _sum_gradient(call, upstream * cast(share, upstream.dtype))
+
+
+@gradient("Max", "Min")
+def _extreme_gradient(call: Call, upstream: Tensor) -> Gradients:
+    tensor, axes = call.inputs
+    is_chosen = cast(equal(tensor, _aligned(call, call.output)), upstream.dtype)
+    return [is_chosen * (_aligned(call, upstream) / reduce_sum(is_chosen, axes, keepdims=True))]
+
+
+@gradient("Prod")
+def _product_gradient(call: Call, upstream: Tensor) -> Gradients:
+    tensor, axes = conj(call.inputs[0]), _reduced_axes(call)
+    if axes is None and call.output.shape.rank == 0:
+        return [reshape_like(upstream * _product_of_others(reshape(tensor, [-1]), 0), tensor)]
+    if axes is None:
+        raise ValueError("The gradient of reduce_prod needs constant axes and a tensor of known rank.")
+    result = _aligned(call, upstream)
+    for axis in axes:
+        result = result * _product_of_others(tensor, axis)
+        tensor = reduce_prod(tensor, axis, keepdims=True)
+    return [result]
+
+
+def _product_of_others(tensor: Tensor, axis: int) -> Tensor:
+    """Unlike the whole product over each element, this holds where an element is 0."""
+    return cumprod(tensor, axis, exclusive=True) * cumprod(tensor, axis, exclusive=True, reverse=True)
+
+
+@gradient("EuclideanNorm")
+def _euclidean_norm_gradient(call: Call, upstream: Tensor) -> Gradients:
+    return [call.inputs[0] * _aligned(call, upstream / call.output)]
+
+
+def _squared_magnitude(x: Tensor) -> Tensor:
+    return real(x * conj(x)) if x.dtype.is_complex else square(x)
+
+
+def reduce_variance(
+    input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """The mean squared distance from the mean over `axis`, or over all axes."""
+    x = convert_to_tensor(input_tensor)
+    if not (x.dtype.is_floating or x.dtype.is_complex):
+        raise TypeError(f"A variance needs floats, but got {x.dtype.name}. Use cast first.")
+    return reduce_mean(_squared_magnitude(x - reduce_mean(x, axis, keepdims=True)), axis, keepdims, name)
+
+
+def reduce_std(
+    input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """The square root of `reduce_variance`."""
+    return sqrt(reduce_variance(input_tensor, axis, keepdims), name)
+
+
+def reduce_logsumexp(
+    input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
+) -> Tensor:
+    """`log(reduce_sum(exp(x)))`, without overflow."""
+    x = convert_to_tensor(input_tensor)
+    peak = reduce_max(stop_gradient(x), axis, keepdims=True)
+    peak = where(is_finite(peak), peak, 0)
+    logarithm = log(reduce_sum(exp(x - peak), axis, keepdims))
+    return add(logarithm, reshape_like(peak, logarithm), name)
+
+
+def count_nonzero(
+    input: TensorLike,
+    axis: TensorLike = None,
+    keepdims: bool | None = None,
+    dtype: DTypeLike = dtypes.int64,
+    name: str | None = None,
+) -> Tensor:
+    """How many elements are not zero, false or empty, over `axis` or over all axes."""
+    x = convert_to_tensor(input)
+    is_nonzero = not_equal(x, array.zeros([], x.dtype))
+    return cast(reduce_sum(cast(is_nonzero, dtypes.int64), axis, bool(keepdims), name), dtype)
+
+
+def l2_normalize(x: TensorLike, axis: TensorLike = None, epsilon: float = 1e-12, name: str | None = None) -> Tensor:
+    """`x` scaled to length 1 along `axis`. `epsilon` is a floor for the squared length."""
+    x = convert_to_tensor(x)
+    scale = rsqrt(maximum(reduce_sum(_squared_magnitude(x), axis, keepdims=True), epsilon))
+    return multiply(x, cast(scale, x.dtype), name)
+
+
+def argmax(
+    input: TensorLike, axis: TensorLike = None, output_type: DTypeLike = dtypes.int64, name: str | None = None
+) -> Tensor:
+    """The index of the first largest element along `axis`, which defaults to 0."""
+    return apply("ArgMax", input, 0 if axis is None else axis, output_type=output_type, name=name)
+
+
+def argmin(
+    input: TensorLike, axis: TensorLike = None, output_type: DTypeLike = dtypes.int64, name: str | None = None
+) -> Tensor:
+    """The index of the first smallest element along `axis`, which defaults to 0."""
+    return apply("ArgMin", input, 0 if axis is None else axis, output_type=output_type, name=name)
+
+
+class Scan(Protocol):
+    def __call__(
+        self,
+        x: TensorLike,
+        axis: TensorLike = 0,
+        exclusive: bool = False,
+        reverse: bool = False,
+        name: str | None = None,
+    ) -> Tensor: ...
+
+
+def _scan(called: str, op_type: str, meaning: str) -> Scan:
+    def function(
+        x: TensorLike, axis: TensorLike = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+    ) -> Tensor:
+        return apply(op_type, x, axis, exclusive=exclusive, reverse=reverse, name=name)
+
+    described(function, called, f"{meaning} along `axis`. `exclusive` leaves each element out of its own result.")
+    return function
+
+
+cumsum = _scan("cumsum", "Cumsum", "Running sums")
+cumprod = _scan("cumprod", "Cumprod", "Running products")
+cumulative_logsumexp = _scan("cumulative_logsumexp", "CumulativeLogsumexp", "Running `reduce_logsumexp`")
+
+
+def _backwards(scan: Scan, call: Call, values: Tensor) -> Tensor:
+    """For each input of `call`, `values` combined over the outputs that it has a part in."""
+    return scan(values, call.inputs[1], call.attr("exclusive"), not call.attr("reverse"))
+
+
+@gradient("Cumsum")
+def _cumsum_gradient(call: Call, upstream: Tensor) -> Gradients:
+    return [_backwards(cumsum, call, upstream)]
+
+
+@gradient("Cumprod")
+def _cumprod_gradient(call: Call, upstream: Tensor) -> Gradients:
+    x, axis, reverse = conj(call.inputs[0]), call.inputs[1], call.attr("reverse")
+    # Dividing by an element fails at a zero. Only the first zero has a slope: that of the products without it.
+    is_zero = equal(x, 0)
+    is_first_zero = is_zero & equal(cumsum(cast(is_zero, dtypes.int32), axis, reverse=reverse), 1)
+    without_it = cumprod(where(is_first_zero, 1, x), axis, call.attr("exclusive"), reverse)
+    elsewhere = divide_no_nan(_backwards(cumsum, call, upstream * conj(call.output)), x)
+    return [where(is_first_zero, _backwards(cumsum, call, upstream * without_it), elsewhere)]
+
+
+@gradient("CumulativeLogsumexp")
+def _cumulative_logsumexp_gradient(call: Call, upstream: Tensor) -> Gradients:
+    def positive_part(weights: Tensor) -> Tensor:
+        # Sums are taken of logarithms, to stay in range, so each sign needs a pass of its own.
+        is_counted = (weights > 0) & is_finite(call.output)
+        terms = where(is_counted, log(where(is_counted, weights, 1)) - call.output, upstream.dtype.min)
+        return exp(_backwards(cumulative_logsumexp, call, terms) + call.inputs[0])
+
+    return [positive_part(upstream) - positive_part(-upstream)]
