@@ -1,0 +1,1 @@
+"""The rows of the gradient table: each module here lists its own in `ROWS`."""
