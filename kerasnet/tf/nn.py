@@ -1,1 +1,9 @@
-"""Placeholder."""
+"""`tf.nn`."""
+
+from kerasnet_core.ops.math import l2_normalize, sigmoid, tanh, top_k
+from kerasnet_core.ops.nn.activations import *
+from kerasnet_core.ops.nn.convolutions import *
+from kerasnet_core.ops.nn.features import *
+from kerasnet_core.ops.nn.losses import *
+from kerasnet_core.ops.nn.normalization import *
+from kerasnet_core.ops.nn.pooling import *

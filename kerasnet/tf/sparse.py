@@ -1,1 +1,4 @@
-"""Placeholder."""
+"""`tf.sparse`."""
+
+from kerasnet_core.ops.sparse import *
+from kerasnet_core.sparse import SparseTensor

@@ -1,1 +1,3 @@
-"""Placeholder."""
+"""`tf.strings`."""
+
+from kerasnet_core.ops.strings import *

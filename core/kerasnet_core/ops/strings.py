@@ -1,1 +1,147 @@
-"""Placeholder."""
+"""Ops on strings of bytes, element by element unless they say otherwise."""
+
+from collections.abc import Sequence
+
+from kerasnet_core import dtypes
+from kerasnet_core.dispatch import apply, apply_all, convert_to_tensor
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.ops import array
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "as_string",
+    "bytes_split",
+    "join",
+    "length",
+    "lower",
+    "reduce_join",
+    "regex_full_match",
+    "regex_replace",
+    "split",
+    "strip",
+    "substr",
+    "to_hash_bucket",
+    "to_hash_bucket_fast",
+    "to_hash_bucket_strong",
+    "to_number",
+    "upper",
+]
+
+
+def lower(input: TensorLike, encoding: str = "", name: str | None = None) -> Tensor:
+    """Lower case: of ASCII letters, or of all with `encoding="utf-8"`."""
+    return apply("StringLower", input, encoding=encoding, name=name)
+
+
+def upper(input: TensorLike, encoding: str = "", name: str | None = None) -> Tensor:
+    """Upper case: of ASCII letters, or of all with `encoding="utf-8"`."""
+    return apply("StringUpper", input, encoding=encoding, name=name)
+
+
+def strip(input: TensorLike, name: str | None = None) -> Tensor:
+    """Without white space at either end."""
+    return apply("StringStrip", input, name=name)
+
+
+def regex_replace(
+    input: TensorLike, pattern: TensorLike, rewrite: TensorLike, replace_global: bool = True, name: str | None = None
+) -> Tensor:
+    r"""Replaces every match of the RE2 `pattern`, or only the first. `rewrite` may name groups as `\1` to `\9`."""
+    # The kernel keeps its last compiled pattern, so an input costs no more than an attribute would.
+    return apply("RegexReplace", input, pattern, rewrite, replace_global=replace_global, name=name)
+
+
+def regex_full_match(input: TensorLike, pattern: TensorLike, name: str | None = None) -> Tensor:
+    """Whether the whole string matches the RE2 `pattern`."""
+    return apply("RegexFullMatch", input, pattern, name=name)
+
+
+def length(input: TensorLike, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """The length in bytes, or in characters with `unit="UTF8_CHAR"`."""
+    return apply("StringLength", input, unit=unit, name=name)
+
+
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """At most `len` units from `pos` on. A negative `pos` counts from the end; a negative `len` takes the rest."""
+    return apply("Substr", input, pos, len, unit=unit, name=name)
+
+
+def join(inputs: Sequence[TensorLike], separator: str = "", name: str | None = None) -> Tensor:
+    """Joins the matching elements of tensors of one shape. Scalars are broadcast."""
+    parts = list(inputs)
+    if not parts:
+        return convert_to_tensor("", name=name)
+    return apply("StringJoin", parts, separator=separator, name=name)
+
+
+def reduce_join(
+    inputs: TensorLike, axis: TensorLike = None, keepdims: bool = False, separator: str = "", name: str | None = None
+) -> Tensor:
+    """Joins the strings along `axis`, or all of them."""
+    x = convert_to_tensor(inputs, dtypes.string)
+    if axis is None:
+        axis = array.range(array.rank(x)) if x.shape.rank is None else list(range(x.shape.rank))
+    return apply("ReduceJoin", x, axis, keep_dims=keepdims, separator=separator, name=name)
+
+
+def _one_string(input: TensorLike, who: str) -> Tensor:
+    x = convert_to_tensor(input, dtypes.string)
+    if x.shape.rank:
+        raise NotImplementedError(
+            f"{who} takes one string, but got shape {x.shape}. The result for several would be a ragged tensor, "
+            "which is not supported. Split before batching, and then use padded_batch."
+        )
+    return array.reshape(x, [1])
+
+
+def split(input: TensorLike, sep: TensorLike = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
+    """The parts of one string between each `sep`, or between runs of white space, as a vector."""
+    separator = "" if sep is None else sep
+    return apply_all("StringSplitV2", _one_string(input, "split"), separator, maxsplit=maxsplit, name=name)[1]
+
+
+def bytes_split(input: TensorLike, name: str | None = None) -> Tensor:
+    """The bytes of one string, as a vector of strings."""
+    return apply_all("StringSplit", _one_string(input, "bytes_split"), "", skip_empty=False, name=name)[1]
+
+
+def to_number(input: TensorLike, out_type: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
+    """The number that each string spells."""
+    return apply("StringToNumber", input, out_type=out_type, name=name)
+
+
+def as_string(
+    input: TensorLike,
+    precision: int = -1,
+    scientific: bool = False,
+    shortest: bool = False,
+    width: int = -1,
+    fill: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """Each number as text, with `precision` decimals and padded with `fill` to `width`."""
+    return apply(
+        "AsString",
+        input,
+        precision=precision,
+        scientific=scientific,
+        shortest=shortest,
+        width=width,
+        fill=fill,
+        name=name,
+    )
+
+
+def to_hash_bucket(input: TensorLike, num_buckets: int, name: str | None = None) -> Tensor:
+    """A hash in `[0, num_buckets)` that is the same in every process."""
+    return apply("StringToHashBucket", input, num_buckets=num_buckets, name=name)
+
+
+def to_hash_bucket_fast(input: TensorLike, num_buckets: int, name: str | None = None) -> Tensor:
+    """The FarmHash fingerprint modulo `num_buckets`."""
+    return apply("StringToHashBucketFast", input, num_buckets=num_buckets, name=name)
+
+
+def to_hash_bucket_strong(input: TensorLike, num_buckets: int, key: Sequence[int], name: str | None = None) -> Tensor:
+    """The SipHash under a `key` of two integers, modulo `num_buckets`."""
+    return apply("StringToHashBucketStrong", input, num_buckets=num_buckets, key=key, name=name)
