@@ -1,1 +1,4 @@
-"""Placeholder."""
+"""Input pipelines: `Dataset`, its sources and its iterators."""
+
+from kerasnet.tf.data import experimental
+from kerasnet_core.data import *

@@ -1,0 +1,136 @@
+"""Batches of elements that differ in shape: padded to one shape, or grouped with their like."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import dtypes, nest
+from kerasnet_core.checks import require
+from kerasnet_core.data.elements import DatasetSpec, Structure
+from kerasnet_core.data.python_stages import AnyPipeline
+from kerasnet_core.data.stages import Traced, inner_structure, trace_stage
+from kerasnet_core.dispatch import apply, control_dependencies, convert_to_tensor
+from kerasnet_core.shapes import TensorShape, TensorSpec
+from kerasnet_core.tensor import Tensor, TensorLike, static_value
+
+_KEY = Structure(TensorSpec((), dtypes.int64))
+
+
+def known_batch_size(batch_size: TensorLike, drop_remainder: TensorLike) -> int | None:
+    size = static_value(batch_size)
+    return int(size) if size is not None and static_value(drop_remainder) and size > 0 else None
+
+
+def padded(
+    dataset: AnyPipeline, size: TensorLike, shapes: Any, values: Any, drop_remainder: TensorLike, name: str | None
+) -> AnyPipeline:
+    structure = dataset._structure
+    if not structure.is_dense:
+        raise TypeError(f"padded_batch pads only dense tensors, but got {structure.outline()}. Use batch.")
+    targets = list(map(_padded_sizes, structure.leaves, _given_shapes(structure, shapes)))
+    fillers = structure.matching(values, "padding_values") if nest.is_nested(values) else [values] * len(targets)
+    specs = (TensorSpec(map(_known_size, sizes), dtype) for sizes, dtype in zip(targets, structure.types, strict=True))
+    return dataset._then(
+        "PaddedBatchDatasetV2",
+        size,
+        [convert_to_tensor(sizes, dtypes.int64) for sizes in targets],
+        list(map(_filler, structure.leaves, fillers)),
+        drop_remainder,
+        structure=Structure(structure.layout.unflatten(specs)).batched(known_batch_size(size, drop_remainder)),
+        name=name,
+    )
+
+
+def _given_shapes(structure: Structure, shapes: Any) -> list[Any]:
+    return structure.shapes if shapes is None else structure.matching(shapes, "padded_shapes")
+
+
+def _padded_sizes(spec: TensorSpec, shape: Any) -> list[Any]:
+    """The size to pad each axis to, with -1 for the largest in the batch."""
+    if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
+        raise ValueError("padded_batch needs the rank of each tensor. Give it padded_shapes, such as [None].")
+    sizes = [-1 if size is None else size for size in ([shape] if isinstance(shape, int | np.integer) else shape)]
+    known = list(map(_known_size, sizes))
+    if not spec.shape.is_compatible_with(known):
+        raise ValueError(f"A tensor of shape {spec.shape} cannot be padded to the shape {tuple(known)}.")
+    return sizes
+
+
+def _known_size(size: TensorLike) -> int | None:
+    known = static_value(size)
+    return None if known is None or known == -1 else int(known)
+
+
+def _filler(spec: TensorSpec, value: TensorLike) -> Tensor:
+    blank = "" if spec.dtype is dtypes.string else np.zeros((), spec.dtype.dtype)
+    filler = convert_to_tensor(blank if value is None else value, spec.dtype)
+    if filler.shape.rank:
+        raise ValueError(f"A padding value is a scalar, but got one of shape {filler.shape}.")
+    return filler
+
+
+def grouped(
+    dataset: AnyPipeline,
+    key_of: Callable[[Any], Any],
+    reduce: Callable[[Tensor, AnyPipeline], Any],
+    size_of: Callable[[Tensor], Any],
+    name: str | None,
+) -> AnyPipeline:
+    key = _natively(lambda element: _as_key(key_of(element)), dataset._structure)
+    reducer = _natively(reduce, _KEY, Structure(DatasetSpec(dataset.element_spec)))
+    size = _natively(lambda key: _as_key(size_of(key)), _KEY)
+    functions = {"key_func": key.function, "reduce_func": reducer.function, "window_size_func": size.function}
+    return dataset._then(
+        "GroupByWindowDataset",
+        *(function.captures for function in functions.values()),
+        structure=inner_structure(reducer, "group_by_window"),
+        functions=functions.values(),
+        name=name,
+        **functions,
+    )
+
+
+def _natively(body: Callable[..., Any], *structures: Structure) -> Traced:
+    traced = trace_stage(body, *structures)
+    if traced.calls_python:
+        raise ValueError("A function that groups elements cannot call Python. Compute its result in a map before it.")
+    return traced
+
+
+def _as_key(value: TensorLike) -> Tensor:
+    key = convert_to_tensor(value, dtype_hint=dtypes.int64)
+    if not key.dtype.is_integer or key.shape.rank:
+        raise ValueError(f"A key, length or window size is one integer, but got {key.dtype.name} of shape {key.shape}.")
+    return apply("Cast", key, DstT=dtypes.int64)
+
+
+class Buckets:
+    """Ranges of length, each with a batch size. The first ends before `boundaries[0]`, and the last has no end."""
+
+    def __init__(self, boundaries: Sequence[int], batch_sizes: Sequence[int]) -> None:
+        if len(batch_sizes) != len(boundaries) + 1 or any(a >= b for a, b in itertools.pairwise(boundaries)):
+            raise ValueError(
+                "Expected rising bucket_boundaries and one more batch size than boundaries, "
+                f"but got {list(boundaries)} and {list(batch_sizes)}."
+            )
+        self._boundaries = np.array(boundaries, np.int64)
+        self._batch_sizes = np.array(batch_sizes, np.int64)
+
+    def of_length(self, length: TensorLike) -> Tensor:
+        passed = apply("LessEqual", self._boundaries, _as_key(length))
+        return apply("Sum", apply("Cast", passed, DstT=dtypes.int64), 0)
+
+    def batch_size(self, bucket: Tensor) -> Tensor:
+        return apply("GatherV2", self._batch_sizes, bucket, 0)
+
+    def fullest_shapes(self, bucket: Tensor, structure: Structure, shapes: Any) -> Any:
+        """`shapes`, with the longest length in `bucket` for each unknown size."""
+        message = "With pad_to_bucket_boundary, every length must be less than the last boundary."
+        with control_dependencies([require(apply("Less", bucket, len(self._boundaries)), message)]):
+            longest = apply("GatherV2", self._boundaries - 1, bucket, 0)
+        targets = map(_padded_sizes, structure.leaves, _given_shapes(structure, shapes))
+        return structure.layout.unflatten(
+            [longest if _known_size(size) is None else size for size in sizes] for sizes in targets
+        )

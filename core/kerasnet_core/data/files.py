@@ -1,0 +1,71 @@
+"""Datasets of the lines or records in files."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kerasnet_core import dtypes
+from kerasnet_core.data.dataset import Dataset
+from kerasnet_core.data.elements import Structure
+from kerasnet_core.dispatch import apply, convert_to_tensor
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.tensor import Tensor, TensorLike
+
+_TEXT = Structure(TensorSpec((), dtypes.string))
+_BUFFER_BYTES = 256 * 1024
+
+
+def TextLineDataset(
+    filenames: Any,
+    compression_type: TensorLike = None,
+    buffer_size: TensorLike = None,
+    num_parallel_reads: TensorLike = None,
+    name: str | None = None,
+) -> Dataset:
+    """The lines of a file, of a list of files or of a dataset of paths, without line ends or byte order marks.
+
+    `compression_type` is "GZIP" or "ZLIB". With `num_parallel_reads`, that many files give a line in turn.
+    """
+    read = _reader("TextLineDataset", compression_type, buffer_size)
+
+    def lines(path: Tensor) -> Dataset:
+        # Opening the file twice costs less than looking for the mark in every line.
+        marked = read(path)
+        return marked.take(1).map(_without_byte_order_mark).concatenate(marked.skip(1))
+
+    return _from_files(filenames, lines, num_parallel_reads, name)
+
+
+def TFRecordDataset(
+    filenames: Any,
+    compression_type: TensorLike = None,
+    buffer_size: TensorLike = None,
+    num_parallel_reads: TensorLike = None,
+    name: str | None = None,
+) -> Dataset:
+    """The records of TFRecord files, as strings. The arguments are those of `TextLineDataset`."""
+    return _from_files(filenames, _reader("TFRecordDataset", compression_type, buffer_size), num_parallel_reads, name)
+
+
+def _without_byte_order_mark(line: Tensor) -> Tensor:
+    return apply("StaticRegexReplace", line, pattern=r"^\x{FEFF}", rewrite="", replace_global=False)
+
+
+def _reader(op: str, compression_type: TensorLike, buffer_size: TensorLike) -> Callable[[Tensor], Dataset]:
+    if isinstance(compression_type, str) and compression_type not in ("", "GZIP", "ZLIB"):
+        raise ValueError(f"compression_type must be 'GZIP', 'ZLIB' or None, but got {compression_type!r}.")
+    settings = (
+        "" if compression_type is None else compression_type,
+        _BUFFER_BYTES if buffer_size is None else buffer_size,
+    )
+    return lambda path: Dataset._make(op, path, *settings, structure=_TEXT)
+
+
+def _from_files(filenames: Any, read: Callable[[Tensor], Dataset], at_once: TensorLike, name: str | None) -> Dataset:
+    paths = filenames
+    if not isinstance(paths, Dataset):
+        paths = Dataset.from_tensor_slices(apply("Reshape", convert_to_tensor(filenames, dtypes.string), [-1]))
+    if not (isinstance(paths.element_spec, TensorSpec) and _TEXT.spec.is_compatible_with(paths.element_spec)):
+        raise TypeError(f"Expected one path in each element, but got {paths._structure.outline()}.")
+    if at_once is None:
+        return paths.flat_map(read, name)
+    return paths.interleave(read, cycle_length=at_once, num_parallel_calls=at_once, name=name)

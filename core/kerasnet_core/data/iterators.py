@@ -1,0 +1,201 @@
+"""Reading a dataset: from Python, in a traced function, or in a session."""
+
+import contextlib
+import uuid
+from typing import Any, Self
+
+from kerasnet_core import errors, nest
+from kerasnet_core.capi.binding import Owned, api, array_of
+from kerasnet_core.capi.signatures import signature_of
+from kerasnet_core.data import bridge
+from kerasnet_core.data.elements import DatasetSpec, Functions, Handle, Pipeline, Structure, take_apart
+from kerasnet_core.dispatch import apply, apply_all, context, perform
+from kerasnet_core.eager import eager
+from kerasnet_core.graph import GraphTensor, Operation
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.sparse import SparseTensor, SparseTensorSpec, SparseTensorValue
+from kerasnet_core.tensor import Tensor
+
+
+def refuse_python_loop() -> None:
+    """A loop over a dataset ends on a value, so in a trace it would never end."""
+    if context.executor is not eager:
+        raise errors.OperatorNotAllowedInGraphError(
+            "Python cannot loop over a dataset while a graph is being built. Use Dataset.reduce, an iterator that "
+            "was made outside the function, or in a session make_one_shot_iterator."
+        )
+
+
+@nest.composite
+class Iterator(Handle):
+    """One pass over a dataset, as `iter(dataset)` gives it. Dropping it stops the pipeline's threads."""
+
+    def __init__(self, tensor: Tensor, structure: Structure, functions: Functions = ()) -> None:
+        super().__init__(tensor, structure, functions)
+        self._encoded_attrs = signature_of("IteratorGetNextSync").encode_attrs(structure.attrs)
+
+    @classmethod
+    def _over(cls, dataset: Pipeline) -> Self:
+        handle = apply("AnonymousIteratorV3", **dataset._structure.attrs)
+        perform("MakeIterator", dataset._as_input(), handle)
+        return cls(handle, dataset._structure, dataset._functions)
+
+    def __iter__(self) -> Self:
+        refuse_python_loop()
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            flat = self._read()
+        except errors.OutOfRangeError:
+            raise StopIteration from None
+        except errors.OpError as error:
+            failure = bridge.original_of(error)
+        else:
+            return self._structure.decode(flat, self._functions)
+        raise failure
+
+    def get_next(self, name: str | None = None) -> Any:
+        """The next element. At the end this raises `OutOfRangeError`, as running it in a graph does."""
+        with bridge.original_exceptions():
+            return self._structure.decode(self._read(name), self._functions)
+
+    def _read(self, name: str | None = None) -> list[Tensor]:
+        if context.executor is eager:
+            return eager.call(b"IteratorGetNextSync", [self._tensor], self._encoded_attrs, len(self._structure.types))
+        return apply_all("IteratorGetNext", self._as_input(), name=name, **self._structure.attrs)
+
+    def _parts(self) -> tuple[list[Tensor], Structure]:
+        return [self._tensor], self._structure
+
+    @classmethod
+    def _from_parts(cls, structure: Structure, parts: Any) -> Self:
+        return cls(parts[0], structure)
+
+
+class NumpyIterator:
+    """One pass over a dataset, with arrays in place of tensors."""
+
+    def __init__(self, dataset: Pipeline) -> None:
+        refuse_python_loop()
+        if any(isinstance(leaf, DatasetSpec) for leaf in dataset._structure.leaves):
+            raise TypeError("These elements hold datasets, which have no array. Flatten them with flat_map first.")
+        self._elements = Iterator._over(dataset)
+        self._layout = dataset._structure.layout
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        return self._layout.unflatten(map(_as_numpy, self._layout.flatten_up_to(next(self._elements))))
+
+    def next(self) -> Any:
+        return next(self)
+
+
+def _as_numpy(leaf: Any) -> Any:
+    if isinstance(leaf, SparseTensor):
+        return SparseTensorValue(leaf.indices.numpy(), leaf.values.numpy(), leaf.dense_shape.numpy())
+    return None if leaf is None else leaf.numpy()
+
+
+def structure_from(output_types: Any, output_shapes: Any = None, output_classes: Any = None) -> Structure:
+    """A structure from the older way to give one: types, shapes and classes apart, all nested alike."""
+    types, layout = take_apart(output_types)
+    outline = Structure(layout.unflatten(TensorSpec(None, dtype) for dtype in types))
+    shapes = [None] * len(types) if output_shapes is None else outline.matching(output_shapes, "output_shapes")
+    classes = [Tensor] * len(types) if output_classes is None else outline.matching(output_classes, "output_classes")
+    specs = [SparseTensorSpec if each is SparseTensor else TensorSpec for each in classes]
+    return Structure(layout.unflatten(spec(*rest) for spec, *rest in zip(specs, shapes, types, strict=True)))
+
+
+class GraphIterator(Iterator):
+    """An iterator that a session keeps from one run to the next. `get_next` gives the tensors to fetch."""
+
+    _initializer: Operation | None = None
+
+    @classmethod
+    def from_structure(
+        cls, output_types: Any, output_shapes: Any = None, shared_name: str | None = None, output_classes: Any = None
+    ) -> Self:
+        """An iterator for any dataset with such elements. `make_initializer` points it at one."""
+        return cls._blank(structure_from(output_types, output_shapes, output_classes), shared_name)
+
+    @classmethod
+    def _blank(cls, structure: Structure, shared_name: str | None) -> Self:
+        if context.executor is eager:
+            raise RuntimeError("Only an iterator in a graph has an initializer. Use iter(dataset) out here.")
+        return cls(apply("IteratorV2", shared_name=shared_name or "", container="", **structure.attrs), structure)
+
+    @property
+    def initializer(self) -> Operation:
+        """The operation that starts a new pass."""
+        if self._initializer is None:
+            raise ValueError("This iterator has no initializer. Use make_initializable_iterator or make_initializer.")
+        return self._initializer
+
+    def make_initializer(self, dataset: Pipeline, name: str | None = None) -> Operation:
+        """An operation that starts a pass over `dataset`."""
+        self._structure.shared_with(dataset._structure, "An iterator and its dataset")
+        for mine, theirs in zip(self._structure.shapes, dataset._structure.shapes, strict=True):
+            if not mine.is_compatible_with(theirs):
+                raise TypeError(f"This iterator takes {self._structure.outline()}, not {dataset._structure.outline()}.")
+        with _graph_of(self):
+            operation: Operation = perform("MakeIterator", dataset._as_input(), self._tensor, name=name)
+        return operation
+
+    def get_next(self, name: str | None = None) -> Any:
+        with _graph_of(self):
+            return super().get_next(name)
+
+
+def make_initializable_iterator(dataset: Pipeline, shared_name: str | None = None) -> GraphIterator:
+    """An iterator for a session. Each run of its `initializer`, fed the dataset's placeholders, starts a pass."""
+    with _graph_of(dataset):
+        iterator = GraphIterator._blank(dataset._structure, shared_name)
+        iterator._initializer = iterator.make_initializer(dataset)
+    return iterator
+
+
+def make_one_shot_iterator(dataset: Pipeline) -> Iterator:
+    """An iterator that makes one pass in each session, and needs no initializer."""
+    variant = dataset._tensor
+    if not isinstance(variant, GraphTensor):
+        refuse_python_loop()
+        return Iterator._over(dataset)
+    with variant.graph.as_default():
+        handle = apply("OneShotIterator", dataset_factory=_Factory(variant), **dataset._structure.attrs)
+    return GraphIterator(handle, dataset._structure)
+
+
+def _graph_of(handle: Handle) -> contextlib.AbstractContextManager[Any]:
+    """Makes the session's graph that `handle` is in the default, unless a graph is being built already."""
+    if context.executor is eager and isinstance(handle._tensor, GraphTensor):
+        return handle._tensor.graph.as_default()
+    return contextlib.nullcontext()
+
+
+class _Factory(Owned):
+    """A function without arguments, copied from the operations that make a dataset."""
+
+    callees = ()  # The graph has them already.
+
+    def __init__(self, variant: GraphTensor) -> None:
+        operations, waiting = {}, [variant.op]
+        while waiting:
+            operation = waiting.pop()
+            if operation.type in ("Placeholder", "VarHandleOp"):
+                raise ValueError(
+                    f"A one-shot iterator cannot depend on a placeholder or a variable, but {operation.name!r} is "
+                    "one. Use make_initializable_iterator."
+                )
+            if operation.name not in operations:
+                operations[operation.name] = operation.pointer
+                waiting += [*(tensor.op for tensor in operation.inputs), *operation.control_inputs]
+        self.name = f"make_dataset_{uuid.uuid4().hex}"
+        pointer = api.TF_GraphToFunctionWithControlOutputs(
+            *(variant.graph.owner, self.name.encode(), False, len(operations), array_of("ptr", operations.values())),
+            *(0, None, 1, array_of("port", [variant.port]), None),
+            *(0, None, None, None, None),
+        )
+        super().__init__(pointer, "TF_DeleteFunction", "function")

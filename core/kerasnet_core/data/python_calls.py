@@ -1,0 +1,100 @@
+"""`py_function` and `numpy_function`: Python code among ops.
+
+Only eager code can run it. A trace learns what such a call returns, so that its function can then be run eagerly.
+"""
+
+import contextlib
+import contextvars
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from kerasnet_core import errors, nest
+from kerasnet_core.data.elements import conformed
+from kerasnet_core.dispatch import apply, convert_to_tensor, executing_eagerly
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.sparse import SparseTensor, SparseTensorSpec
+
+_noted: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("python_calls", default=None)
+
+
+@contextlib.contextmanager
+def noting_python_calls() -> Iterator[list[str]]:
+    """Calls that are traced in this block give placeholders, and are listed. Such a trace must never run."""
+    calls: list[str] = []
+    token = _noted.set(calls)
+    try:
+        yield calls
+    finally:
+        _noted.reset(token)
+
+
+def py_function(
+    func: Callable[..., Any] | None = None, inp: Sequence[Any] | None = None, Tout: Any = None, name: str | None = None
+) -> Any:
+    """Calls `func` with `inp` as eager tensors, and returns its results as tensors of the types `Tout`.
+
+    `Tout` is a type or spec, or a list of them for a list of results. Without `func` and `inp`, this is a
+    decorator. In a pipeline, the function that makes this call runs eagerly for each element.
+    """
+    return _call_or_decorate("py_function", lambda tensor: tensor, func, inp, Tout, name)
+
+
+def numpy_function(
+    func: Callable[..., Any] | None = None,
+    inp: Sequence[Any] | None = None,
+    Tout: Any = None,
+    stateful: bool = True,
+    name: str | None = None,
+) -> Any:
+    """Like `py_function`, but `func` gets arrays. Every call is made, even one that `stateful=False` lets go."""
+    return _call_or_decorate("numpy_function", lambda tensor: tensor.numpy(), func, inp, Tout, name)
+
+
+def _call_or_decorate(
+    kind: str, prepare: Callable[[Any], Any], func: Any, inputs: Any, outputs: Any, name: str | None
+) -> Any:
+    if outputs is None:
+        raise TypeError(f"{kind} needs Tout, the type of the result or a list with the type of each.")
+    if func is None:
+        return lambda decorated: _call_or_decorate(kind, prepare, decorated, inputs, outputs, name)
+    if inputs is None:
+        return functools.wraps(func)(lambda *given: _call_or_decorate(kind, prepare, func, given, outputs, name))
+    if not isinstance(inputs, list | tuple):
+        raise TypeError(f"{kind} takes a list with the function's arguments, but got {type(inputs).__name__}.")
+    is_single = not isinstance(outputs, list | tuple)
+    specs = [
+        each if isinstance(each, TensorSpec | SparseTensorSpec) else TensorSpec(None, each)
+        for each in ([outputs] if is_single else outputs)
+    ]
+    arguments = [each if isinstance(each, SparseTensor) else convert_to_tensor(each) for each in inputs]
+    if executing_eagerly():
+        returned = func(*map(prepare, arguments))
+        results = _results(returned, specs, is_single, f"The result of {kind}")
+    else:
+        results = _stand_ins(kind, arguments, specs, name)
+    return results[0] if is_single else results
+
+
+def _results(returned: Any, specs: list[Any], is_single: bool, what: str) -> list[Any]:
+    is_listed = isinstance(returned, list | tuple)
+    # A function may wrap its one result in a list, or not, whichever way the type was given.
+    is_wrapped = is_listed and (not is_single or len(returned) == 1)
+    values = returned if is_wrapped else [] if returned is None else [returned]
+    if specs and len(values) != len(specs):
+        raise ValueError(f"{what} must have {len(specs)} parts, one for each type in Tout, but has {len(values)}.")
+    return [conformed(value, spec, what) for value, spec in zip(values, specs, strict=False)]
+
+
+def _stand_ins(kind: str, arguments: list[Any], specs: list[Any], name: str | None) -> list[Any]:
+    calls = _noted.get()
+    if calls is None:
+        raise errors.OperatorNotAllowedInGraphError(f"{kind} runs Python code, which a graph cannot do.")
+    calls.append(kind)
+    for tensor in nest.flatten(arguments, expand_composites=True):
+        apply("Identity", tensor)  # So that the trace knows all that the function uses from outside.
+
+    def stand_in(spec: TensorSpec) -> Any:
+        return apply("Placeholder", dtype=spec.dtype, shape=spec.shape, name=name)
+
+    return list(nest.map_structure(stand_in, specs, expand_composites=True))

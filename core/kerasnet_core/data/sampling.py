@@ -1,0 +1,96 @@
+"""Stages that draw at random, with the seeds that give TensorFlow's order."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import dtypes
+from kerasnet_core.data import stages
+from kerasnet_core.data.elements import Pipeline, Structure
+from kerasnet_core.data.python_stages import AnyPipeline
+from kerasnet_core.dispatch import apply, convert_to_tensor
+from kerasnet_core.ops.random import global_seed, next_seed
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.tensor import TensorLike, static_value
+
+_NUMBER = TensorSpec((), dtypes.int64)
+_DEFAULT_SEED = 87654321
+_SEED_LIMIT = 2**31 - 1
+
+
+def seed_inputs(seed: TensorLike) -> list[Any]:
+    """The two seeds of a dataset op, and the place where it keeps its position from one pass to the next."""
+    if seed is None:
+        drawn = next_seed()
+        return [drawn[0], drawn[1], apply("DummySeedGenerator")]
+    first = _DEFAULT_SEED if (chosen_seed := global_seed()) is None else chosen_seed % _SEED_LIMIT
+    if (known := static_value(seed)) is not None:
+        seed = operator.index(known) % _SEED_LIMIT
+        seed = seed if first or seed else _SEED_LIMIT  # Two zeros would ask the runtime for any seed.
+    return [first, seed, apply("DummySeedGenerator")]
+
+
+def chosen(datasets: Sequence[AnyPipeline], choices: Pipeline, stop_on_empty_dataset: bool) -> AnyPipeline:
+    if not isinstance(choices, Pipeline) or choices.element_spec != _NUMBER:
+        raise TypeError("The choices must be a Dataset of int64 scalars, such as Dataset.range makes.")
+    structure = _shared_structure(datasets)
+    return datasets[0]._make(
+        "DirectedInterleaveDataset",
+        *(choices, list(datasets)),
+        structure=structure,
+        stop_on_empty_dataset=stop_on_empty_dataset,
+    )
+
+
+def _shared_structure(datasets: Sequence[Pipeline]) -> Structure:
+    if not isinstance(datasets, list | tuple) or not all(isinstance(dataset, Pipeline) for dataset in datasets):
+        raise TypeError(f"Expected a list of datasets, but got {datasets!r}.")
+    if not datasets:
+        raise ValueError("Expected at least one dataset to choose from.")
+    structure: Structure = datasets[0]._structure
+    for dataset in datasets[1:]:
+        structure = structure.shared_with(dataset._structure, "The datasets to choose from")
+    return structure
+
+
+def sampled(
+    datasets: Sequence[AnyPipeline], weights: Any, seed: TensorLike, stop_on_empty_dataset: bool, rerandomize: bool
+) -> AnyPipeline:
+    _shared_structure(datasets)
+    if not isinstance(weights, Pipeline):
+        datasets, weights = _with_weight(datasets, [1.0] * len(datasets) if weights is None else weights)
+        if len(datasets) == 1:
+            return datasets[0]
+        weights = Pipeline._make("TensorDataset", [weights], structure=Structure.of(weights)[0])
+        weights = weights._then("RepeatDataset", -1)
+    seeds = Pipeline._make(
+        "RandomDatasetV2", *seed_inputs(seed), structure=Structure(_NUMBER), rerandomize_each_iteration=rerandomize
+    )
+    seeds = seeds._then("BatchDatasetV2", 2, True, structure=seeds._structure.batched(2))
+    pairs = Pipeline._make(
+        "ZipDataset", [weights, seeds], structure=Structure((weights.element_spec, seeds.element_spec))
+    )
+
+    def choose(pair: Any) -> Any:
+        logits = apply("Reshape", apply("Log", pair[0]), [1, -1])
+        return apply("Reshape", apply("StatelessMultinomial", logits, 1, pair[1]), np.zeros(0, np.int32))
+
+    return chosen(datasets, stages.mapped(pairs, choose), stop_on_empty_dataset)
+
+
+def _with_weight(datasets: Sequence[AnyPipeline], weights: TensorLike) -> tuple[Sequence[AnyPipeline], Any]:
+    """Leaves out the datasets that would never be drawn, since the result would wait for ever for their end."""
+    weights = convert_to_tensor(weights, dtype_hint=dtypes.float32)
+    if not weights.dtype.is_floating or not weights.shape.is_compatible_with([len(datasets)]):
+        raise ValueError(
+            f"Expected a floating-point weight for each of {len(datasets)} datasets, "
+            f"but got {weights.dtype.name} of shape {weights.shape}."
+        )
+    known = static_value(weights)
+    if known is None:
+        return datasets, weights
+    if not (np.isfinite(known).all() and (known >= 0).all() and known.any()):
+        raise ValueError(f"Weights must be finite, not negative and not all zero, but got {known.tolist()}.")
+    return [each for each, weight in zip(datasets, known, strict=True) if weight], convert_to_tensor(known[known > 0])

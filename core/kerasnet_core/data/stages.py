@@ -1,0 +1,182 @@
+"""Stages that call a function of the user's. It is traced where it can be, and else run eagerly on each element."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from kerasnet_core import dtypes, errors
+from kerasnet_core.data import bridge, python_stages
+from kerasnet_core.data.elements import DatasetSpec, Pipeline, Structure
+from kerasnet_core.data.iterators import Iterator, refuse_python_loop
+from kerasnet_core.data.python_calls import noting_python_calls
+from kerasnet_core.data.python_stages import AUTOTUNE, AnyPipeline
+from kerasnet_core.dispatch import apply_all, executing_eagerly
+from kerasnet_core.function import warn_of_eager_fallback
+from kerasnet_core.graph import GraphTensor
+from kerasnet_core.ops.random import global_seed
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.sparse import SparseTensorSpec
+from kerasnet_core.tensor import TensorLike, static_value
+from kerasnet_core.tracing import FunctionGraph, RuntimeFunction
+
+_VERDICT = TensorSpec((), dtypes.bool)
+_ASSIGNMENTS = ("AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
+_DRAW = "RngReadAndSkip"
+
+
+class Traced(NamedTuple):
+    function: RuntimeFunction
+    result: Structure
+    calls_python: bool  # Then the trace only tells what the result is like.
+
+    def may_overlap(self, deterministic: bool | None) -> bool:
+        """Whether calls can run at once without losing updates, or handing seeded draws to other elements."""
+        if not self.function.op_types.isdisjoint(_ASSIGNMENTS):
+            return False
+        return _DRAW not in self.function.op_types or global_seed() is None or deterministic is False
+
+
+def trace_stage(body: Callable[..., Any], *structures: Structure, as_rows: bool = False) -> Traced:
+    """Traces `body`, which takes an element of each structure, as a function between flat elements."""
+    graph = FunctionGraph("stage")
+    with graph.as_default(), noting_python_calls() as python_calls:
+        arguments = [each.decode([graph.argument(spec) for spec in each.flat_specs]) for each in structures]
+        result, element = Structure.of(body(*arguments))
+        function = graph.finish(result.encode(element, as_rows))
+    if python_calls and any(isinstance(tensor, GraphTensor) for tensor in graph.outer_tensors):
+        raise errors.OperatorNotAllowedInGraphError(
+            f"A function that calls {python_calls[0]} needs the values of the tensors around it."
+        )
+    return Traced(function, result, bool(python_calls))
+
+
+def _try_to_trace(what: str, body: Callable[..., Any], *structures: Structure) -> Traced | None:
+    try:
+        return trace_stage(body, *structures)
+    except errors.OperatorNotAllowedInGraphError as error:
+        if not executing_eagerly():
+            raise
+        warn_of_eager_fallback(f"The function given to {what}", error)
+        return None
+
+
+def spread(function: Callable[..., Any]) -> Callable[[Any], Any]:
+    """`function` as one of a whole element. A plain tuple is its arguments, and a list that it returns is a tuple."""
+    if not callable(function):
+        raise TypeError(f"Expected a function, but got {type(function).__name__}.")
+
+    def call(element: Any) -> Any:
+        returned = function(*element) if type(element) is tuple else function(element)
+        return tuple(returned) if isinstance(returned, list) else returned
+
+    return call
+
+
+def order(deterministic: bool | None) -> str:
+    return "default" if deterministic is None else "true" if deterministic else "false"
+
+
+def _running(dataset: AnyPipeline, op: str, function: RuntimeFunction, *inputs: Any, **attrs: Any) -> AnyPipeline:
+    attrs["predicate" if op in ("FilterDataset", "TakeWhileDataset") else "f"] = function
+    return dataset._then(op, function.captures, *inputs, functions=[function], **attrs)
+
+
+def _mapped_eagerly(
+    dataset: AnyPipeline, call: Callable[[Any], Any], traced: Traced | None, threads: int = 1
+) -> AnyPipeline | None:
+    """`call` of each element, or `None` if there is neither a trace nor an element to tell what that is like."""
+    if traced is not None:
+        return python_stages.mapped(dataset, call, traced.result, threads)
+    for element in Iterator._over(dataset):
+        return python_stages.mapped(dataset, call, Structure.of(call(element))[0].without_sizes(), threads)
+    return None
+
+
+def parallelism(calls: TensorLike, traced: Traced | None = None, deterministic: bool | None = None) -> TensorLike:
+    """A valid `num_parallel_calls`, or 1 in its place for a function whose calls must not overlap."""
+    known = static_value(calls)
+    if known is not None and known < 1 and known != AUTOTUNE:
+        raise ValueError(f"num_parallel_calls must be at least 1, or AUTOTUNE, but got {known}.")
+    return calls if traced is None or traced.may_overlap(deterministic) else 1
+
+
+def mapped(
+    dataset: AnyPipeline,
+    call: Callable[[Any], Any],
+    parallel_calls: TensorLike = None,
+    deterministic: bool | None = None,
+    name: str | None = None,
+) -> AnyPipeline:
+    traced = _try_to_trace("map", call, dataset._structure)
+    calls = 1 if parallel_calls is None else parallelism(parallel_calls, traced, deterministic)
+    if traced is None or traced.calls_python:
+        threads = 1 if traced is None else int(calls)  # Nothing tells whether untraced code may overlap.
+        return _mapped_eagerly(dataset, call, traced, threads) or dataset._then("TakeDataset", 0)
+    attrs = {"structure": traced.result, "preserve_cardinality": True, "name": name}
+    if parallel_calls is None:
+        return _running(dataset, "MapDataset", traced.function, **attrs)
+    return _running(
+        dataset, "ParallelMapDatasetV2", traced.function, calls, deterministic=order(deterministic), **attrs
+    )
+
+
+def selected(dataset: AnyPipeline, op: str, what: str, call: Callable[[Any], Any], name: str | None) -> AnyPipeline:
+    """The elements that `op` keeps by the verdict of `call`."""
+    traced = _try_to_trace(what, call, dataset._structure)
+    if traced is not None:
+        verdict = traced.result.spec
+        if not (isinstance(verdict, TensorSpec) and _VERDICT.is_compatible_with(verdict)):
+            raise ValueError(f"The function given to {what} must return one bool, but got {traced.result.outline()}.")
+        if not traced.calls_python:
+            return _running(dataset, op, traced.function, name=name)
+    pairs = Structure((_VERDICT, dataset.element_spec))
+    judged = python_stages.mapped(dataset, lambda element: (call(element), element), pairs, 1)
+    return mapped(selected(judged, op, what, lambda pair: pair[0], name), lambda pair: pair[1])
+
+
+def flattened(
+    dataset: AnyPipeline, op: str, what: str, call: Callable[[Any], Any], *inputs: TensorLike, **attrs: Any
+) -> AnyPipeline:
+    """The elements of the datasets that `call` makes, in the order of `op`."""
+    traced = _try_to_trace(what, call, dataset._structure)
+    if traced is None or traced.calls_python:
+        datasets = _mapped_eagerly(dataset, call, traced)
+        if datasets is None:
+            return dataset._then("TakeDataset", 0)
+        return flattened(datasets, op, what, lambda inner: inner, *inputs, **attrs)
+    return _running(dataset, op, traced.function, *inputs, structure=inner_structure(traced, what), **attrs)
+
+
+def inner_structure(traced: Traced, what: str) -> Structure:
+    """The structure of the elements of the dataset that a function returns."""
+    if not isinstance(traced.result.spec, DatasetSpec):
+        raise TypeError(f"The function given to {what} must return a Dataset, but got {traced.result.outline()}.")
+    return Structure(traced.result.spec.element_spec)
+
+
+def unbatched(dataset: AnyPipeline, name: str | None) -> AnyPipeline:
+    structure = dataset._structure.unbatched("unbatch")
+    if any(isinstance(leaf, SparseTensorSpec) for leaf in structure.leaves):
+        in_rows = trace_stage(lambda element: element, dataset._structure, as_rows=True)
+        dataset = _running(dataset, "MapDataset", in_rows.function, preserve_cardinality=True)
+    return dataset._then("UnbatchDataset", structure=structure, name=name)
+
+
+def reduced(dataset: Pipeline, initial_state: Any, step: Callable[[Any, Any], Any], name: str | None) -> Any:
+    structure, state = Structure.of(initial_state)
+    while (traced := _try_to_trace("reduce", step, structure, dataset._structure)) is not None:
+        # A state whose shape changes is traced again, with that shape unknown.
+        shared = structure.shared_with(traced.result, "The initial state and the result of the function")
+        if traced.calls_python:
+            break
+        if shared == structure:
+            if executing_eagerly():
+                traced.function.register()
+            inputs = dataset._as_input(), structure.encode(state), traced.function.captures
+            with bridge.original_exceptions():
+                flat = apply_all("ReduceDataset", *inputs, f=traced.function, name=name, **structure.attrs)
+            return structure.decode(flat, (*dataset._functions, traced.function))
+        structure = shared
+    refuse_python_loop()
+    for element in Iterator._over(dataset):
+        state = Structure.of(step(state, element))[1]
+    return state

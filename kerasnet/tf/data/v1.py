@@ -1,0 +1,49 @@
+"""Datasets for graphs and sessions, offered as `compat.v1.data`."""
+
+from typing import Any
+
+from kerasnet.tf.data import experimental
+from kerasnet_core.data import (
+    AUTOTUNE,
+    INFINITE_CARDINALITY,
+    UNKNOWN_CARDINALITY,
+    Dataset,
+    Options,
+    TextLineDataset,
+    TFRecordDataset,
+)
+from kerasnet_core.data.elements import Handle
+from kerasnet_core.data.iterators import GraphIterator as Iterator
+from kerasnet_core.data.iterators import make_initializable_iterator, make_one_shot_iterator
+
+__all__ = [
+    "AUTOTUNE",
+    "INFINITE_CARDINALITY",
+    "UNKNOWN_CARDINALITY",
+    "Dataset",
+    "Iterator",
+    "Options",
+    "TFRecordDataset",
+    "TextLineDataset",
+    "experimental",
+    "get_output_classes",
+    "get_output_shapes",
+    "get_output_types",
+    "make_initializable_iterator",
+    "make_one_shot_iterator",
+]
+
+
+def get_output_types(dataset_or_iterator: Handle) -> Any:
+    """The type of each part of an element."""
+    return dataset_or_iterator.output_types
+
+
+def get_output_shapes(dataset_or_iterator: Handle) -> Any:
+    """The static shape of each part of an element."""
+    return dataset_or_iterator.output_shapes
+
+
+def get_output_classes(dataset_or_iterator: Handle) -> Any:
+    """`Tensor` or `SparseTensor` for each part of an element."""
+    return dataset_or_iterator.output_classes
