@@ -9,7 +9,7 @@ import numpy as np
 from kerasnet_core import dtypes, nest
 from kerasnet_core.dispatch import Call, apply, apply_all, context, convert_to_tensor, record, using
 from kerasnet_core.dtypes import DType
-from kerasnet_core.shapes import TensorShape
+from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
 Gradients: TypeAlias = Sequence[Tensor | Callable[[], Tensor | None] | None]
@@ -44,7 +44,7 @@ def no_gradient(*op_types: str) -> None:
     _CONSTANT.update(op_types)
 
 
-def is_differentiable(tensor: Tensor) -> bool:
+def is_differentiable(tensor: Tensor | TensorSpec) -> bool:
     dtype = tensor.dtype
     return dtype.is_floating or dtype.is_complex or dtype is dtypes.variant or dtype is dtypes.resource
 
@@ -93,12 +93,12 @@ class IndexedSlices(Tensor):
         return f"IndexedSlices(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
 
 
-def shape_input(tensor: Tensor) -> TensorLike:
+def shape_input(tensor: Tensor | TensorSpec) -> TensorLike:
     """The shape of `tensor` for an op to take: a constant where it is known, since that keeps shapes static."""
     return list(tensor.shape) if tensor.shape.is_fully_defined() else apply("Shape", tensor)
 
 
-def zeros_for(tensor: Tensor) -> Tensor:
+def zeros_for(tensor: Tensor | TensorSpec) -> Tensor:
     """The gradient of something that nothing depends on. With a known shape, it does not keep `tensor` alive."""
     if tensor.dtype is dtypes.variant:
         return apply("ZerosLike", tensor)

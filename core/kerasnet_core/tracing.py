@@ -163,6 +163,10 @@ class RuntimeFunction(Owned):
         self.output_specs = [spec for spec in results if spec is not None]
         self.op_types = {operation.type for operation in graph.operations.values()}
         self.op_types.update(*(callee.op_types for callee in self.callees))
+        tensors = (tensor for operation in graph.operations.values() for tensor in operation.outputs)
+        self.has_static_shapes = all(callee.has_static_shapes for callee in self.callees) and all(
+            tensor.shape.is_fully_defined() for tensor in filter(is_plain_data, tensors)
+        )
         self._results = results
         self._layout = layout
         self._hints: dict[str, Any] = {"_XlaMustCompile": True} if jit_compile else {}

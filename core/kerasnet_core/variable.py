@@ -52,6 +52,7 @@ class Variable(Tensor):
             self._shape = value.shape if shape is None else TensorShape(shape)
             self._shape.assert_is_compatible_with(value.shape)
             self._create(value, name or "Variable")
+        vars(self.handle)["value_dtype"] = self._dtype  # A trace captures only the handle, and a read needs the type.
 
     def _create(self, value: Tensor, name: str) -> None:
         if isinstance(context.executor, Graph):

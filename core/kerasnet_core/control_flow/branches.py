@@ -35,11 +35,12 @@ def cond(pred: TensorLike, true_fn: Callable[[], Any], false_fn: Callable[[], An
         branch.graph.finish([*branch.outputs, *map(branch.own_or_filler, residuals)], captures) for branch in branches
     )
     with using(tapes=()):
-        types = [each.dtype for each in (*specs, *residuals)]
+        types = [spec.dtype for spec in specs] + [residual.dtype for residual in residuals]
         attrs = {"Tout": types, "then_branch": then_branch, "else_branch": else_branch, **LOWERED}
         everything = apply_all("If", pred, captures, name=name, **attrs)
     outputs, saved = everything[: len(specs)], everything[len(specs) :]
     restore_shapes(outputs, specs)
+    restore_shapes(saved, residuals)  # A filler has size 0 only where the residual's is unknown.
 
     def rule(upstream: Sequence[Tensor | None]) -> Gradients:
         incoming = [zeros_for(outputs[index]) if upstream[index] is None else upstream[index] for index in flowing]

@@ -131,7 +131,10 @@ class _TracedLoop:
                 goes_on &= array.reshape(self.condition(self.layout.unflatten(state[: len(self.specs)])), ())
         # The op passes every captured tensor from one step to the next, like the state.
         captures = unique([*body.captures.values(), *test.captures.values()])
-        functions = {"cond": test.finish(goes_on, captures), "body": body.finish([*results, *captures], captures)}
+        functions: dict[str, Any] = {
+            "cond": test.finish(goes_on, captures),
+            "body": body.finish([*results, *captures], captures),
+        }
         count, *outputs = apply_all(
             "While",
             [0, *self.initial, *lists, *captures],
