@@ -11,8 +11,10 @@ import numpy as np
 
 from kerasnet.symbolic import KerasTensor, get_mask, set_mask, shapes_of
 from kerasnet_core import nest
+from kerasnet_core.control_flow import cond
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.dtypes import DType
+from kerasnet_core.ops import array
 from kerasnet_core.tensor import Tensor
 
 
@@ -104,6 +106,21 @@ class Arguments:
             for name, value in self.named().items()
             if name != "mask" and any(isinstance(leaf, Tensor | KerasTensor) for leaf in nest.flatten(value))
         }
+
+
+def by_mode(training: Any, in_training: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    """The result of one of the two functions. `training` is a truth value, `None` or a bool tensor."""
+    if isinstance(training, Tensor):
+        return cond(array.cast(training, bool), in_training, otherwise)
+    return in_training() if training else otherwise()
+
+
+def spread_mask(mask: Any, tensor: Tensor) -> Tensor:
+    """A mask of the leading axes of `tensor`, as bools that can be broadcast against it."""
+    spread = array.cast(mask, bool)
+    for _ in range(len(tensor.shape) - len(spread.shape)):
+        spread = array.expand_dims(spread, -1)
+    return spread
 
 
 def _masks_of(structure: Any) -> Any:

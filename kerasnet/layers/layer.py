@@ -1,5 +1,6 @@
 """The base class of layers and models."""
 
+import contextlib
 import functools
 import inspect
 import math
@@ -9,6 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from kerasnet import config, constraints, initializers, regularizers
+from kerasnet.layers.arguments import refuse_unknown
 from kerasnet.layers.calling import Arguments, call_numbers, current, signature_of
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.metrics import Metric
@@ -24,6 +26,7 @@ from kerasnet.symbolic import (
     map_shapes,
     set_mask,
     shapes_of,
+    symbolic_leaves,
 )
 from kerasnet.tracebacks import short_traceback
 from kerasnet.variables import Variable, each_once, found_in, name_scope, scope
@@ -73,7 +76,9 @@ class Layer(Operation):
         input_dim: int | None = None,
         batch_input_shape: Sequence[int | None] | None = None,
         weights: Sequence[Array] | None = None,
+        **unknown: Any,
     ) -> None:
+        refuse_unknown(type(self), unknown)
         super().__init__(name=name)
         self.dtype_policy = config.as_policy(dtype)
         self.autocast = autocast
@@ -138,10 +143,15 @@ class Layer(Operation):
             return infer_specs(self._run, args, kwargs)
         arguments = Arguments(signature_of(type(self).call), args, kwargs)
         self._prepare(arguments)
-        if not all(layer.built for layer in self._flatten_layers()):
-            infer_specs(self._run, args, kwargs)
+        traced = None
+        # A trace builds sublayers and finds types and masks, but a layer that declares its shape may not allow one.
+        with contextlib.suppress(Exception):
+            traced = infer_specs(self._run, args, kwargs)
         shapes = _shapes_for(type(self).compute_output_shape, arguments)
-        return map_shapes(self._spec_with_shape, self.compute_output_shape(*shapes.values()))
+        declared = map_shapes(self._spec_with_shape, self.compute_output_shape(*shapes.values()))
+        for spec, found in zip(symbolic_leaves(declared), symbolic_leaves(traced), strict=False):
+            spec.dtype, spec._keras_mask = found.dtype, get_mask(found)
+        return declared
 
     def _run(self, *args: Any, **kwargs: Any) -> Any:
         arguments = Arguments(signature_of(type(self).call), args, kwargs)
@@ -173,11 +183,16 @@ class Layer(Operation):
         if not self.built:
             if type(self).build is Layer.build:
                 shapes = arguments.shapes()
-                self._build_shapes = shapes if len(shapes) > 1 else {"input_shape": next(iter(shapes.values()), None)}
-                self.built = True
+                self._mark_built(shapes if len(shapes) > 1 else {"input_shape": next(iter(shapes.values()), None)})
             else:
                 self.build(**_shapes_for(type(self).build, arguments))
                 self._check_inputs(arguments.first)
+
+    def _mark_built(self, shapes: dict[str, Any]) -> None:
+        self._build_shapes, self.built = shapes, True
+        if self._initial_weights is not None:
+            self.set_weights(self._initial_weights)
+            self._initial_weights = None
 
     def _check_inputs(self, inputs: Any) -> None:
         if self.input_spec is not None:
@@ -416,11 +431,11 @@ def _as_build(build: Callable[..., None]) -> Callable[..., None]:
                 build(self, *args, **kwargs)
         finally:
             scope.compute_dtype = outer_dtype
-        self._build_shapes = dict(zip(_parameters(build), args, strict=False)) | kwargs
-        self.built = True
-        if self._initial_weights is not None and not is_inner:
-            self.set_weights(self._initial_weights)
-            self._initial_weights = None
+        shapes = dict(zip(_parameters(build), args, strict=False)) | kwargs
+        if is_inner:  # A subclass's `build` called this one, and may have more weights to make.
+            self._build_shapes, self.built = shapes, True
+        else:
+            self._mark_built(shapes)
 
     return wrapper
 

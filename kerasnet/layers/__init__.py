@@ -1,0 +1,26 @@
+"""Layers: the base class, and one module for each family."""
+
+from kerasnet.layers.activation import *
+from kerasnet.layers.attention import *
+from kerasnet.layers.basic import *
+from kerasnet.layers.batch_normalization import *
+from kerasnet.layers.convolution import *
+from kerasnet.layers.dense import *
+from kerasnet.layers.dropout import *
+from kerasnet.layers.embedding import *
+from kerasnet.layers.input_layer import Input, InputLayer
+from kerasnet.layers.input_spec import InputSpec
+from kerasnet.layers.lambda_layer import *
+from kerasnet.layers.layer import Layer
+from kerasnet.layers.merging import *
+from kerasnet.layers.normalization import *
+from kerasnet.layers.pooling import *
+from kerasnet.layers.preprocessing import *
+from kerasnet.layers.recurrent import *
+from kerasnet.layers.reshaping import *
+from kerasnet.layers.resizing import *
+from kerasnet.layers.wrappers import *
+from kerasnet.serialization import Catalog
+
+_catalog = Catalog("keras.layers", "a layer", globals())
+serialize, deserialize = _catalog.serialize, _catalog.deserialize

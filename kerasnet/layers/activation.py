@@ -1,0 +1,127 @@
+"""Activation functions as layers. Each keeps the shape and the mask of its input."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from kerasnet import activations
+from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, number_within
+from kerasnet.layers.calling import spread_mask
+from kerasnet.layers.described_weights import add_described_weight, describe_weight
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.symbolic import get_mask
+from kerasnet_core import dtypes
+from kerasnet_core.ops import array, nn
+from kerasnet_core.tensor import Tensor
+
+__all__ = ["ELU", "Activation", "LeakyReLU", "PReLU", "ReLU", "Softmax"]
+
+
+class Activation(Layer):
+    """Applies `activation`: a function, or the name of one in `activations`."""
+
+    _supports_masking = True
+
+    def __init__(self, activation: Any, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.activation = activations.get(activation)
+
+    def call(self, inputs: Tensor) -> Any:
+        return self.activation(inputs)
+
+
+class ReLU(Layer):
+    """Keeps values above `threshold`, up to `max_value`; the others become `negative_slope * (x - threshold)`."""
+
+    _supports_masking = True
+
+    def __init__(
+        self,
+        max_value: float | None = None,
+        negative_slope: float = 0.0,
+        threshold: float = 0.0,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.max_value = None if max_value is None else number_within(max_value, "max_value")
+        self.negative_slope = number_within(negative_slope, "negative_slope")
+        self.threshold = number_within(threshold, "threshold")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return activations.relu(inputs, self.negative_slope, self.max_value, self.threshold)
+
+
+class LeakyReLU(Layer):
+    """Multiplies negative values by `negative_slope`, which Keras 2 calls `alpha`."""
+
+    _supports_masking = True
+    _not_in_config = (*Layer._not_in_config, "alpha")
+
+    def __init__(
+        self, negative_slope: float = 0.3, *, alpha: float | None = None, **options: Unpack[LayerOptions]
+    ) -> None:
+        super().__init__(**options)
+        self.negative_slope = number_within(negative_slope if alpha is None else alpha, "negative_slope")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return activations.leaky_relu(inputs, self.negative_slope)
+
+
+class PReLU(Layer):
+    """Multiplies negative values by a learned slope: one for each element of a sample, shared along `shared_axes`."""
+
+    _supports_masking = True
+
+    def __init__(
+        self,
+        alpha_initializer: Any = "zeros",
+        alpha_regularizer: Any = None,
+        alpha_constraint: Any = None,
+        shared_axes: Sizes | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        describe_weight(self, "alpha", alpha_initializer, alpha_regularizer, alpha_constraint)
+        self.shared_axes = None if shared_axes is None else np.ravel(shared_axes).tolist()
+
+    def build(self, input_shape: Shape) -> None:
+        shared = axes_within(self.shared_axes or [], input_shape)
+        shape = [1 if axis in shared else known_size(input_shape, axis) for axis in range(1, len(input_shape))]
+        self.alpha = add_described_weight(self, "alpha", shape)
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return nn.relu(inputs) - self.alpha * nn.relu(-inputs)
+
+
+class ELU(Layer):
+    """Replaces negative values with `alpha * (exp(x) - 1)`."""
+
+    _supports_masking = True
+
+    def __init__(self, alpha: float = 1.0, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.alpha = alpha
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return activations.elu(inputs, self.alpha)
+
+
+class Softmax(Layer):
+    """Turns scores into probabilities that add up to 1 over `axis`, which may be several axes.
+
+    Positions where `mask` is false get 0. A mask given as an argument is broadcast against the input.
+    """
+
+    _supports_masking = True
+
+    def __init__(self, axis: Sizes = -1, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.axis = axis
+
+    def call(self, inputs: Tensor, mask: Any = None) -> Tensor:
+        if mask is None:
+            return activations.softmax(inputs, self.axis)
+        kept = spread_mask(mask, inputs) if mask is get_mask(inputs) else array.cast(mask, dtypes.bool)
+        # Finite, so that a row without any kept position does not turn into NaN.
+        lowest = -3e4 if inputs.dtype is dtypes.float16 else -1e9
+        return array.where(kept, activations.softmax(array.where(kept, inputs, lowest), self.axis), 0)

@@ -1,0 +1,61 @@
+"""Checks and conversions of the arguments that many layers share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Shape: TypeAlias = tuple[Any, ...]
+Sizes: TypeAlias = int | Sequence[int]
+
+_UNSUPPORTED = {"lora_rank": "LoRA", "lora_alpha": "LoRA", "quantization_config": "Quantization"}
+
+
+def refuse_unknown(owner: type, arguments: Mapping[str, Any]) -> None:
+    """Raises for keywords that no constructor took, unless they leave one of Keras's missing features off."""
+    for key, value in arguments.items():
+        if key not in _UNSUPPORTED:
+            raise TypeError(f"{owner.__name__} has no argument {key!r}.")
+        if value is not None:
+            raise NotImplementedError(f"{_UNSUPPORTED[key]} is not supported, but {owner.__name__} got {key}={value}.")
+
+
+def whole_number(value: Any, argument: str, least: int = 1) -> int:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{argument} must be an integer of at least {least}, but got {value!r}.")
+    return int(value)
+
+
+def number_within(value: float, argument: str, least: float = 0, most: float = np.inf) -> float:
+    if not isinstance(value, int | float | np.number) or not least <= value <= most:
+        allowed = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+        raise ValueError(f"{argument} must be a number {allowed}, but got {value!r}.")
+    return value
+
+
+def per_axis(value: Any, count: int, argument: str) -> Sequence[Any]:
+    """`count` values, from that many or from one that serves every axis."""
+    values = value if isinstance(value, list | tuple | np.ndarray) else [value] * count
+    if len(values) != count:
+        raise ValueError(f"{argument} must be one integer or {count} of them, but got {value!r}.")
+    return list(values)
+
+
+def sizes(value: Sizes, count: int, argument: str, least: int = 1) -> tuple[int, ...]:
+    return tuple(whole_number(each, argument, least) for each in per_axis(value, count, argument))
+
+
+def axes_within(axis: Sizes, shape: Shape) -> list[int]:
+    """One axis or several, counted from the front and sorted."""
+    given = np.ravel(axis).tolist()
+    axes = {each % len(shape) for each in given if isinstance(each, int) and -len(shape) <= each < len(shape)}
+    if len(axes) != len(given):
+        raise ValueError(f"Expected distinct axes of an input of shape {tuple(shape)}, but got axis={axis!r}.")
+    return sorted(axes)
+
+
+def known_size(shape: Shape, axis: int) -> int:
+    """The size of an axis that the shape of a weight depends on."""
+    if shape[axis] is None:
+        raise ValueError(f"The weights need a known size for axis {axis} of the input, but got shape {tuple(shape)}.")
+    return int(shape[axis])

@@ -1,0 +1,68 @@
+"""Small layers that keep the shape of their input."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from kerasnet import config, regularizers
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.symbolic import set_mask
+from kerasnet_core.ops import array, math
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["ActivityRegularization", "Identity", "Masking", "Rescaling"]
+
+
+class Identity(Layer):
+    """Returns its input, which may be a structure of tensors."""
+
+    _supports_masking = True
+
+
+class ActivityRegularization(Layer):
+    """Returns its input, and adds `l1 * sum(abs(x)) + l2 * sum(x ** 2)`, divided by the batch size, to the losses."""
+
+    _supports_masking = True
+
+    def __init__(self, l1: float = 0.0, l2: float = 0.0, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.l1, self.l2 = l1, l2
+        self.activity_regularizer = regularizers.L1L2(l1=l1, l2=l2)
+
+
+class Masking(Layer):
+    """Masks and zeroes each step of `(batch, steps, features)` whose features all equal `mask_value`."""
+
+    def __init__(self, mask_value: float = 0.0, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.mask_value = mask_value
+
+    def call(self, inputs: Tensor) -> Tensor:
+        mask = self.compute_mask(inputs)
+        outputs = array.where(array.expand_dims(mask, -1), inputs, 0)
+        set_mask(outputs, mask)
+        return outputs
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Tensor:
+        return math.reduce_any(math.not_equal(inputs, self.mask_value), -1)
+
+
+class Rescaling(Layer):
+    """Computes `inputs * scale + offset`. Each is a number, or one number for each channel."""
+
+    _supports_masking = True
+
+    def __init__(self, scale: TensorLike, offset: TensorLike = 0.0, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.scale = scale
+        self.offset = offset
+
+    def call(self, inputs: Tensor) -> Tensor:
+        outputs = array.cast(inputs, self.compute_dtype) * self._along_channels(self.scale)
+        is_zero = isinstance(self.offset, int | float) and self.offset == 0
+        return outputs if is_zero else outputs + self._along_channels(self.offset)
+
+    def _along_channels(self, factor: TensorLike) -> Tensor:
+        tensor = array.cast(factor, self.compute_dtype)
+        is_first = np.ndim(factor) == 1 and config.image_data_format() == "channels_first"
+        return array.reshape(tensor, [-1, 1, 1]) if is_first else tensor

@@ -1,0 +1,145 @@
+"""Fully connected layers."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+from kerasnet import activations, initializers
+from kerasnet.layers.arguments import Shape, known_size, whole_number
+from kerasnet.layers.described_weights import add_described_weight, describe_weight
+from kerasnet.layers.input_spec import InputSpec
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.serialization import Config
+from kerasnet_core.ops import array, linalg, nn
+from kerasnet_core.tensor import Tensor
+
+__all__ = ["Dense", "EinsumDense"]
+
+
+class Dense(Layer):
+    """Computes `activation(inputs @ kernel + bias)`, from `(batch, ..., features)` to `(batch, ..., units)`."""
+
+    def __init__(
+        self,
+        units: int,
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = "glorot_uniform",
+        bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        *,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.units = whole_number(units, "units")
+        self.activation = activations.get(activation)
+        self.use_bias = use_bias
+        describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
+        describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
+        self.input_spec = InputSpec(min_ndim=2)
+        self.supports_masking = True
+
+    def build(self, input_shape: Shape) -> None:
+        features = known_size(input_shape, -1)
+        self.kernel = add_described_weight(self, "kernel", (features, self.units))
+        self.bias = add_described_weight(self, "bias", (self.units,)) if self.use_bias else None
+        self.input_spec = InputSpec(min_ndim=2, axes={-1: features})
+
+    def call(self, inputs: Tensor, training: Any = None) -> Any:
+        outputs = linalg.matmul(array.cast(inputs, self.kernel.dtype), self.kernel)
+        return self.activation(outputs if self.bias is None else nn.bias_add(outputs, self.bias))
+
+
+class EinsumDense(Layer):
+    """Computes `activation(einsum(equation, inputs, kernel) + bias)`, for an equation such as `"abc,cde->abde"`.
+
+    `output_shape` gives the sizes of the output's labels, without the batch axis and those that `...` stands
+    for; `None` repeats the input's size. `bias_axes` are the labels along which there is a bias, if any.
+    """
+
+    kernel_initializer: Any
+
+    def __init__(
+        self,
+        equation: str,
+        output_shape: int | Sequence[int | None],
+        activation: Any = None,
+        bias_axes: str | None = None,
+        kernel_initializer: Any = "glorot_uniform",
+        bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.equation = equation
+        self.partial_output_shape = tuple(output_shape) if isinstance(output_shape, Sequence) else (output_shape,)
+        self.activation = activations.get(activation)
+        self.bias_axes = bias_axes
+        describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
+        describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
+
+    def build(self, input_shape: Shape) -> None:
+        source, kernel, result = _spelled_out(self.equation, input_shape)
+        sizes = dict(zip(source, input_shape, strict=True))
+        described = [label for label in result[1:] if label.isascii()]
+        if len(described) != len(self.partial_output_shape):
+            raise ValueError(
+                f"{self.equation!r} needs an output_shape of {len(described)} sizes, not {self.partial_output_shape}."
+            )
+        for label, size in zip(described, self.partial_output_shape, strict=True):
+            if size is not None and sizes.get(label) not in (None, size):
+                raise ValueError(
+                    f"The axis {label!r} has size {sizes[label]} in the input, but {size} in output_shape."
+                )
+            sizes[label] = sizes.get(label) if size is None else size
+        bias = self.bias_axes or ""
+        if not set(bias) <= set(result):
+            raise ValueError(f"bias_axes must be labels of the output of {self.equation!r}, but got {bias!r}.")
+        if unknown := [label for label in kernel + bias if sizes.get(label) is None]:
+            raise ValueError(f"Neither the input nor output_shape gives a size to {unknown[0]!r} in {self.equation!r}.")
+
+        fans = [math.prod(sizes[each] for each in kernel if (each in result) is kept) for kept in (False, True)]
+        self.kernel = add_described_weight(
+            self, "kernel", [sizes[label] for label in kernel], initializer=_with_fans(self.kernel_initializer, fans)
+        )
+        self.bias = None
+        if bias:
+            from_first = result[min(map(result.index, bias)) :]
+            self.bias = add_described_weight(self, "bias", [sizes[each] if each in bias else 1 for each in from_first])
+
+    def call(self, inputs: Tensor, training: Any = None) -> Any:
+        outputs = linalg.einsum(self.equation, array.cast(inputs, self.kernel.dtype), self.kernel)
+        return self.activation(outputs if self.bias is None else outputs + self.bias)
+
+    def get_config(self) -> Config:
+        # The attribute of this name is the whole shape of the symbolic output.
+        return super().get_config() | {"output_shape": self.partial_output_shape}
+
+
+def _spelled_out(equation: str, input_shape: Shape) -> tuple[str, str, str]:
+    """The labels of the input, the kernel and the output, with a Greek letter for each axis of `...`."""
+    term = r"(\.\.\.[a-zA-Z]+|[a-zA-Z]+(?:\.\.\.)?)"
+    match = re.fullmatch(f"{term},([a-zA-Z]+)->{term}", equation.replace(" ", ""))
+    if not match or ("..." in match[1]) != ("..." in match[3]):
+        raise ValueError(
+            f"Expected an equation like 'ab,bc->ac', '...b,bc->...c' or 'ab...,bc->ac...', not {equation!r}."
+        )
+    elided = "".join(chr(0x3B1 + axis) for axis in range(len(input_shape) - len(match[1].strip("."))))
+    source, result = match[1].replace("...", elided), match[3].replace("...", elided)
+    if len(source) != len(input_shape):
+        raise ValueError(f"{equation!r} needs an input of {len(source)} axes, but got shape {tuple(input_shape)}.")
+    return source, match[2], result
+
+
+def _with_fans(initializer: Any, fans: list[int]) -> Any:
+    """Variance scaling takes all axes but the last two for a window, so it draws the kernel as a matrix."""
+    if not isinstance(initializer, initializers.VarianceScaling):
+        return initializer
+    return lambda shape, dtype: array.reshape(initializer(tuple(fans), dtype=dtype), shape)

@@ -1,0 +1,69 @@
+"""The layer that looks vectors up by index."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from kerasnet.layers.arguments import Shape, whole_number
+from kerasnet.layers.described_weights import add_described_weight, describe_weight
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet_core import checks, dtypes
+from kerasnet_core.ops import array, math
+from kerasnet_core.tensor import Tensor
+
+__all__ = ["Embedding"]
+
+
+class Embedding(Layer):
+    """Replaces each index in `[0, input_dim)` with a learned vector, which adds a last axis of `output_dim`.
+
+    With `mask_zero`, index 0 is padding that later layers and losses skip. `weights` is a matrix to start from.
+    `input_length` is Keras 2's way to write `input_shape=(input_length,)`.
+    """
+
+    _not_in_config = (*(name for name in Layer._not_in_config if name != "input_dim"), "input_length")
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: Any = "uniform",
+        embeddings_regularizer: Any = None,
+        embeddings_constraint: Any = None,
+        mask_zero: bool = False,
+        *,
+        input_length: int | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        if input_length is not None:
+            options.setdefault("input_shape", (whole_number(input_length, "input_length"),))
+        weights: Any = options.pop("weights", None)
+        super().__init__(**options)
+        self.input_dim = whole_number(input_dim, "input_dim")
+        self.output_dim = whole_number(output_dim, "output_dim")
+        describe_weight(self, "embeddings", embeddings_initializer, embeddings_regularizer, embeddings_constraint)
+        self.mask_zero = self.supports_masking = mask_zero
+        self.autocast = False  # Half precision would round indices that come as floats.
+        if weights is not None:
+            self.build()
+            self.set_weights(weights if np.ndim(weights[0]) == 2 else [weights])
+
+    def build(self, input_shape: Shape | None = None) -> None:
+        if not self.built:
+            # Rows are cast after the gather, so that the whole table is never cast.
+            self.embeddings = add_described_weight(
+                self, "embeddings", (self.input_dim, self.output_dim), autocast=False
+            )
+
+    def call(self, inputs: Tensor) -> Tensor:
+        if inputs.dtype is dtypes.string:
+            raise ValueError(
+                "Expected integer indices, but got strings. Put a StringLookup or TextVectorization first."
+            )
+        indices = inputs if inputs.dtype is dtypes.int32 else array.cast(inputs, dtypes.int64)
+        message = f"The Embedding {self.name!r} takes indices from 0 to {self.input_dim - 1} (input_dim - 1), but got"
+        rows = array.gather(self.embeddings, checks.within_range(indices, self.input_dim, message))
+        return array.cast(rows, self.compute_dtype)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Tensor | None:
+        return math.not_equal(inputs, 0) if self.mask_zero else None

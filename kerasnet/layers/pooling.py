@@ -1,0 +1,172 @@
+"""Layers that shrink the spatial axes of each channel to maxima or averages."""
+
+from typing import Any, Unpack
+
+from kerasnet import config, ops
+from kerasnet.layers.arguments import Sizes, sizes
+from kerasnet.layers.layer import LayerOptions
+from kerasnet.layers.spatial import SpatialLayer
+from kerasnet_core.ops import array, math
+from kerasnet_core.tensor import Tensor
+
+__all__ = [
+    "AveragePooling1D",
+    "AveragePooling2D",
+    "AveragePooling3D",
+    "AvgPool1D",
+    "AvgPool2D",
+    "AvgPool3D",
+    "GlobalAveragePooling1D",
+    "GlobalAveragePooling2D",
+    "GlobalAveragePooling3D",
+    "GlobalAvgPool1D",
+    "GlobalAvgPool2D",
+    "GlobalAvgPool3D",
+    "GlobalMaxPool1D",
+    "GlobalMaxPool2D",
+    "GlobalMaxPool3D",
+    "GlobalMaxPooling1D",
+    "GlobalMaxPooling2D",
+    "GlobalMaxPooling3D",
+    "MaxPool1D",
+    "MaxPool2D",
+    "MaxPool3D",
+    "MaxPooling1D",
+    "MaxPooling2D",
+    "MaxPooling3D",
+]
+
+
+class _Pooling(SpatialLayer):
+    def __init__(
+        self,
+        pool_size: Sizes = 2,
+        strides: Sizes | None = None,
+        padding: str = "valid",
+        data_format: str | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(data_format, **options)
+        self.pool_size = sizes(pool_size, self.rank, "pool_size")
+        self.strides = self.pool_size if strides is None else sizes(strides, self.rank, "strides")
+        self.padding = config.one_of(str(padding).lower(), ("valid", "same"), "padding")
+
+
+class _MaxPooling(_Pooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        self._require_window(inputs, self.pool_size, self.padding)
+        return ops.max_pool(inputs, self.pool_size, self.strides, self.padding, self.data_format)
+
+
+class _AveragePooling(_Pooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        self._require_window(inputs, self.pool_size, self.padding)
+        inputs = array.cast(inputs, self.compute_dtype)
+        return ops.average_pool(inputs, self.pool_size, self.strides, self.padding, self.data_format)
+
+
+class _GlobalPooling(SpatialLayer):
+    def __init__(self, data_format: str | None = None, keepdims: bool = False, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(data_format, **options)
+        self.keepdims = keepdims
+
+
+class _GlobalMaxPooling(_GlobalPooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        return math.reduce_max(inputs, self._spatial_axes, self.keepdims)
+
+
+class _GlobalAveragePooling(_GlobalPooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        return math.reduce_mean(array.cast(inputs, self.compute_dtype), self._spatial_axes, self.keepdims)
+
+
+class MaxPooling1D(_MaxPooling):
+    """Like `MaxPooling2D`, over `(batch, steps, channels)`."""
+
+    rank = 1
+
+
+class MaxPooling2D(_MaxPooling):
+    """The maximum of each window of `pool_size` over `(batch, height, width, channels)`.
+
+    Windows are `strides` apart, which by default is their size. `padding` is "valid" or "same".
+    """
+
+    rank = 2
+
+
+class MaxPooling3D(_MaxPooling):
+    """Like `MaxPooling2D`, over `(batch, depth, height, width, channels)`."""
+
+    rank = 3
+
+
+class AveragePooling1D(_AveragePooling):
+    """Like `AveragePooling2D`, over `(batch, steps, channels)`."""
+
+    rank = 1
+
+
+class AveragePooling2D(_AveragePooling):
+    """Like `MaxPooling2D`, with the mean of each window. Padding does not count towards it."""
+
+    rank = 2
+
+
+class AveragePooling3D(_AveragePooling):
+    """Like `AveragePooling2D`, over `(batch, depth, height, width, channels)`."""
+
+    rank = 3
+
+
+class GlobalMaxPooling1D(_GlobalMaxPooling):
+    """Like `GlobalMaxPooling2D`, over `(batch, steps, channels)`."""
+
+    rank = 1
+
+
+class GlobalMaxPooling2D(_GlobalMaxPooling):
+    """The maximum of each channel of `(batch, height, width, channels)`. With `keepdims`, axes of size 1 remain."""
+
+    rank = 2
+
+
+class GlobalMaxPooling3D(_GlobalMaxPooling):
+    """Like `GlobalMaxPooling2D`, over `(batch, depth, height, width, channels)`."""
+
+    rank = 3
+
+
+class GlobalAveragePooling1D(_GlobalAveragePooling):
+    """The mean of each channel of `(batch, steps, channels)`, over the steps that are not masked."""
+
+    rank = 1
+
+    def call(self, inputs: Tensor, mask: Any = None) -> Tensor:
+        if mask is None:
+            return super().call(inputs)
+        counted = array.expand_dims(array.cast(mask, self.compute_dtype), self._channel_axis)
+        total = math.reduce_sum(array.cast(inputs, self.compute_dtype) * counted, self._spatial_axes, self.keepdims)
+        # A row of nothing but padding gives zeros.
+        return total / math.maximum(math.reduce_sum(counted, self._spatial_axes, self.keepdims), 1)
+
+
+class GlobalAveragePooling2D(_GlobalAveragePooling):
+    """The mean of each channel of `(batch, height, width, channels)`. With `keepdims`, axes of size 1 remain."""
+
+    rank = 2
+
+
+class GlobalAveragePooling3D(_GlobalAveragePooling):
+    """Like `GlobalAveragePooling2D`, over `(batch, depth, height, width, channels)`."""
+
+    rank = 3
+
+
+MaxPool1D, MaxPool2D, MaxPool3D = MaxPooling1D, MaxPooling2D, MaxPooling3D
+AvgPool1D, AvgPool2D, AvgPool3D = AveragePooling1D, AveragePooling2D, AveragePooling3D
+GlobalMaxPool1D, GlobalMaxPool2D, GlobalMaxPool3D = GlobalMaxPooling1D, GlobalMaxPooling2D, GlobalMaxPooling3D
+GlobalAvgPool1D = GlobalAveragePooling1D
+GlobalAvgPool2D = GlobalAveragePooling2D
+GlobalAvgPool3D = GlobalAveragePooling3D

@@ -1,0 +1,55 @@
+"""What layers over sequences, images and volumes share: where their axes are, and what must fit in them."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar, Unpack
+
+from kerasnet import config
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet_core.tensor import Tensor
+
+Item = TypeVar("Item")
+
+_AXIS_NAMES = {1: ["steps"], 2: ["height", "width"], 3: ["depth", "height", "width"]}
+
+
+class SpatialLayer(Layer):
+    """A layer whose input has a batch axis, `rank` spatial axes and a channel axis."""
+
+    rank: ClassVar[int]
+
+    def __init__(self, data_format: str | None = None, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.data_format = config.standardize_data_format(data_format)
+
+    @property
+    def _channel_axis(self) -> int:
+        return 1 if self.data_format == "channels_first" else self.rank + 1
+
+    @property
+    def _spatial_axes(self) -> list[int]:
+        return [axis for axis in range(1, self.rank + 2) if axis != self._channel_axis]
+
+    def _in_axis_order(self, batch: Item, spatial: Sequence[Item], channels: Item) -> list[Item]:
+        return [batch, channels, *spatial] if self.data_format == "channels_first" else [batch, *spatial, channels]
+
+    def _check_inputs(self, inputs: Any) -> None:
+        if not hasattr(inputs, "shape"):
+            raise ValueError(f"Expected one tensor, but got a {type(inputs).__name__}.")
+        if len(inputs.shape) != self.rank + 2:
+            expected = ", ".join(self._in_axis_order("batch", _AXIS_NAMES[self.rank], "channels"))
+            remedy = f" If it has one channel, add that axis with expand_dims(x, {self._channel_axis})."
+            raise ValueError(
+                f"Expected an input of shape ({expected}), but got shape {tuple(inputs.shape)}."
+                + (remedy if len(inputs.shape) == self.rank + 1 else "")
+            )
+        super()._check_inputs(inputs)
+
+    def _require_room(self, inputs: Tensor, least: Sequence[int], reason: str, remedy: str = "") -> None:
+        """Raises if a known spatial size is below `least`."""
+        found = tuple(inputs.shape[axis] for axis in self._spatial_axes)
+        if any(size is not None and size < needed for size, needed in zip(found, least, strict=True)):
+            raise ValueError(f"{reason} needs spatial sizes of at least {tuple(least)}, but got {found}.{remedy}")
+
+    def _require_window(self, inputs: Tensor, extent: Sequence[int], padding: str) -> None:
+        if padding == "valid":
+            self._require_room(inputs, extent, "The window", " Use padding='same', or shrink the input less before it.")
