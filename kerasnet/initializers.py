@@ -1,0 +1,277 @@
+"""The first values of weights."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from kerasnet import config, ops, random, serialization
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "Constant",
+    "GlorotNormal",
+    "GlorotUniform",
+    "HeNormal",
+    "HeUniform",
+    "Identity",
+    "IdentityInitializer",
+    "Initializer",
+    "LecunNormal",
+    "LecunUniform",
+    "Ones",
+    "Orthogonal",
+    "OrthogonalInitializer",
+    "RandomNormal",
+    "RandomUniform",
+    "TruncatedNormal",
+    "VarianceScaling",
+    "Zeros",
+    "constant",
+    "deserialize",
+    "get",
+    "glorot_normal",
+    "glorot_uniform",
+    "he_normal",
+    "he_uniform",
+    "identity",
+    "lecun_normal",
+    "lecun_uniform",
+    "ones",
+    "orthogonal",
+    "random_normal",
+    "random_uniform",
+    "serialize",
+    "truncated_normal",
+    "variance_scaling",
+    "zeros",
+]
+
+# The standard deviation that is left of a unit normal once it is cut off at -2 and 2.
+_TRUNCATED_STDDEV = math.sqrt(1 - 4 * math.exp(-2) / math.sqrt(2 * math.pi) / math.erf(math.sqrt(2)))
+
+
+class Initializer(serialization.Configurable):
+    """A function from a shape and a type to a tensor. A subclass defines `__call__`."""
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        """A tensor of `shape` and `dtype`, which defaults to `floatx()`."""
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(shape, dtype=None).")
+
+    def clone(self) -> "Initializer":
+        """A like initializer. Without a `seed`, it draws other values than this one."""
+        return self.from_config(self.get_config())
+
+
+class Zeros(Initializer):
+    """All zeros."""
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return ops.zeros(shape, dtype)
+
+
+class Ones(Initializer):
+    """All ones."""
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return ops.ones(shape, dtype)
+
+
+class Constant(Initializer):
+    """`value` everywhere: a number, or an array that broadcasts to the shape."""
+
+    def __init__(self, value: TensorLike = 0.0) -> None:
+        self.value = value
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return ops.full(shape, self.value, dtype)
+
+
+class Identity(Initializer):
+    """A matrix with `gain` on its diagonal."""
+
+    def __init__(self, gain: float = 1.0) -> None:
+        self.gain = gain
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        if len(shape) != 2:
+            raise ValueError(f"The Identity initializer makes matrices, but got the shape {tuple(shape)}.")
+        return ops.multiply(ops.eye(shape[0], shape[1], dtype=dtype), self.gain)
+
+
+class _Random(Initializer):
+    """Each call gives the same values, unless `seed` is a `SeedGenerator`."""
+
+    def __init__(self, seed: random.Seed) -> None:
+        self.seed = random.checked_seed(seed)
+        self._source = random.fresh_seed() if seed is None else seed
+
+
+class RandomNormal(_Random):
+    """Draws from a normal distribution. `seed` is an integer or a `SeedGenerator`."""
+
+    def __init__(self, mean: float = 0.0, stddev: float = 0.05, seed: random.Seed = None) -> None:
+        super().__init__(seed)
+        self.mean = mean
+        self.stddev = stddev
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return random.normal(shape, self.mean, self.stddev, dtype, self._source)
+
+
+class TruncatedNormal(RandomNormal):
+    """Like `RandomNormal`, but without values more than two `stddev` from the `mean`."""
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return random.truncated_normal(shape, self.mean, self.stddev, dtype, self._source)
+
+
+class RandomUniform(_Random):
+    """Draws evenly from `[minval, maxval)`. `seed` is an integer or a `SeedGenerator`."""
+
+    def __init__(self, minval: float = -0.05, maxval: float = 0.05, seed: random.Seed = None) -> None:
+        super().__init__(seed)
+        self.minval = minval
+        self.maxval = maxval
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        return random.uniform(shape, self.minval, self.maxval, dtype, self._source)
+
+
+class Orthogonal(_Random):
+    """`gain` times a random matrix with orthonormal rows or columns. All axes but the last make up its rows."""
+
+    def __init__(self, gain: float = 1.0, seed: random.Seed = None) -> None:
+        super().__init__(seed)
+        self.gain = gain
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        if len(shape) < 2:
+            raise ValueError(f"The Orthogonal initializer needs at least two axes, but got the shape {tuple(shape)}.")
+        dtype = config.standardize_dtype(dtype)
+        rows, columns = math.prod(shape[:-1]), shape[-1]
+        working_dtype = "float64" if dtype == "float64" else "float32"
+        tall = random.normal((max(rows, columns), min(rows, columns)), dtype=working_dtype, seed=self._source)
+        basis, triangle = ops.qr(tall)
+        # The signs that the decomposition picks are not random, which would bias the matrix.
+        basis *= ops.sign(ops.diagonal(triangle)) * self.gain
+        return ops.cast(ops.reshape(ops.transpose(basis) if rows < columns else basis, shape), dtype)
+
+
+class VarianceScaling(_Random):
+    """Draws with mean 0 and variance `scale / n`.
+
+    By `mode`, `n` is the number of inputs of a unit ("fan_in"), of outputs ("fan_out") or their mean ("fan_avg").
+    These are the last two axes unless `input_axes` and `output_axes` name others; any further axes multiply both.
+    `distribution` is "truncated_normal", "untruncated_normal" or "uniform".
+    """
+
+    def __init__(
+        self,
+        scale: float = 1.0,
+        mode: str = "fan_in",
+        distribution: str = "truncated_normal",
+        seed: random.Seed = None,
+        input_axes: Sequence[int] | None = None,
+        output_axes: Sequence[int] | None = None,
+    ) -> None:
+        super().__init__(seed)
+        if scale <= 0:
+            raise ValueError(f"scale must be positive, but got {scale}.")
+        if (input_axes is None) != (output_axes is None):
+            raise ValueError("input_axes and output_axes go together: give both or neither.")
+        distribution = "truncated_normal" if distribution.lower() == "normal" else distribution.lower()
+        self.scale = scale
+        self.mode = config.one_of(mode, ("fan_in", "fan_out", "fan_avg"), "mode")
+        self.distribution = config.one_of(
+            distribution, ("truncated_normal", "untruncated_normal", "uniform"), "distribution"
+        )
+        self.input_axes = input_axes
+        self.output_axes = output_axes
+
+    def __call__(self, shape: Sequence[int], dtype: DTypeLike = None) -> Tensor:
+        fan_in, fan_out = self._fans(shape)
+        units = {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}[self.mode]
+        stddev = math.sqrt(self.scale / max(1.0, units))
+        if self.distribution == "uniform":
+            return random.uniform(shape, -stddev * math.sqrt(3), stddev * math.sqrt(3), dtype, self._source)
+        if self.distribution == "truncated_normal":
+            return random.truncated_normal(shape, 0.0, stddev / _TRUNCATED_STDDEV, dtype, self._source)
+        return random.normal(shape, 0.0, stddev, dtype, self._source)
+
+    def _fans(self, shape: Sequence[int]) -> tuple[int, int]:
+        if self.input_axes is not None and self.output_axes is not None:
+            return math.prod(shape[axis] for axis in self.input_axes), math.prod(
+                shape[axis] for axis in self.output_axes
+            )
+        if len(shape) < 2:
+            return math.prod(shape), math.prod(shape)
+        return math.prod(shape[:-1]), math.prod(shape[:-2]) * shape[-1]
+
+
+class _Preset(VarianceScaling):
+    _settings: ClassVar[tuple[float, str, str]]
+
+    def __init__(
+        self,
+        seed: random.Seed = None,
+        input_axes: Sequence[int] | None = None,
+        output_axes: Sequence[int] | None = None,
+    ) -> None:
+        super().__init__(*self._settings, seed, input_axes, output_axes)
+
+
+class GlorotNormal(_Preset):
+    """A truncated normal `VarianceScaling` with variance `2 / (fan_in + fan_out)`."""
+
+    _settings = 1.0, "fan_avg", "truncated_normal"
+
+
+class GlorotUniform(_Preset):
+    """A uniform `VarianceScaling` with variance `2 / (fan_in + fan_out)`. Most kernels default to it."""
+
+    _settings = 1.0, "fan_avg", "uniform"
+
+
+class HeNormal(_Preset):
+    """A truncated normal `VarianceScaling` with variance `2 / fan_in`, which suits `relu`."""
+
+    _settings = 2.0, "fan_in", "truncated_normal"
+
+
+class HeUniform(_Preset):
+    """A uniform `VarianceScaling` with variance `2 / fan_in`, which suits `relu`."""
+
+    _settings = 2.0, "fan_in", "uniform"
+
+
+class LecunNormal(_Preset):
+    """A truncated normal `VarianceScaling` with variance `1 / fan_in`, which suits `selu`."""
+
+    _settings = 1.0, "fan_in", "truncated_normal"
+
+
+class LecunUniform(_Preset):
+    """A uniform `VarianceScaling` with variance `1 / fan_in`."""
+
+    _settings = 1.0, "fan_in", "uniform"
+
+
+constant = Constant
+glorot_normal = GlorotNormal
+glorot_uniform = GlorotUniform
+he_normal = HeNormal
+he_uniform = HeUniform
+identity = IdentityInitializer = Identity
+lecun_normal = LecunNormal
+lecun_uniform = LecunUniform
+ones = one = Ones
+orthogonal = OrthogonalInitializer = Orthogonal
+random_normal = normal = RandomNormal
+random_uniform = uniform = RandomUniform
+truncated_normal = TruncatedNormal
+variance_scaling = VarianceScaling
+zeros = zero = Zeros
+
+_catalog = serialization.Catalog("keras.initializers", "an initializer", globals())
+get, serialize, deserialize = _catalog.get, _catalog.serialize, _catalog.deserialize

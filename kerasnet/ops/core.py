@@ -1,0 +1,155 @@
+"""Conversions, shapes, slices and scatters: what the other ops and layers take for granted."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnet import config
+from kerasnet.ops.families import refuse_sparse
+from kerasnet.ops.promotion import as_tensor, or_floatx
+from kerasnet.symbolic import KerasTensor, has_symbolic, operation
+from kerasnet_core import autodiff, dispatch
+from kerasnet_core.capi.host import Array
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.ops import array, math
+from kerasnet_core.ops.array.sizes import dimensions, with_shape
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "cast",
+    "convert_to_numpy",
+    "convert_to_tensor",
+    "custom_gradient",
+    "dtype",
+    "is_tensor",
+    "saturate_cast",
+    "scatter",
+    "scatter_update",
+    "shape",
+    "slice",
+    "slice_update",
+    "stop_gradient",
+    "unstack",
+]
+
+_SCATTERS = {
+    None: array.tensor_scatter_nd_update,
+    "add": array.tensor_scatter_nd_add,
+    "max": array.tensor_scatter_nd_max,
+    "min": array.tensor_scatter_nd_min,
+}
+
+
+@operation
+def convert_to_tensor(
+    x: TensorLike, dtype: DTypeLike = None, sparse: bool | None = None, ragged: bool | None = None
+) -> Tensor:
+    """`x` as a tensor, cast to `dtype` if one is given. Python's numbers default to int32 and `floatx()`."""
+    refuse_sparse(sparse)
+    if ragged:
+        raise ValueError("Ragged tensors are not supported. Pad the rows to one length.")
+    if dtype is None:
+        return as_tensor(x)
+    return array.cast(dispatch.convert_to_tensor(x, dtype_hint=dtype), dtype)
+
+
+def convert_to_numpy(x: TensorLike) -> Array:
+    """A copy of the value of `x` as a NumPy array."""
+    return np.array(as_tensor(x) if isinstance(x, list | tuple) and not has_symbolic(x) else x)
+
+
+def is_tensor(x: Any) -> bool:
+    """Whether `x` is a tensor of the runtime. Arrays and symbolic tensors are not."""
+    return isinstance(x, Tensor)
+
+
+def shape(x: TensorLike) -> tuple[Any, ...]:
+    """The size of each axis: an integer where it is known, or else a scalar tensor (`None` if `x` is symbolic)."""
+    if isinstance(x, KerasTensor | np.ndarray):
+        return x.shape
+    return tuple(dimensions(x if isinstance(x, Tensor) else as_tensor(x)))
+
+
+def dtype(x: TensorLike) -> str:
+    """The name of the element type of `x`."""
+    return config.standardize_dtype(x.dtype if hasattr(x, "dtype") else as_tensor(x).dtype)
+
+
+@operation
+def cast(x: TensorLike, dtype: DTypeLike) -> Tensor:
+    """`x` in another element type. Floats become integers by dropping the fraction."""
+    dtype = or_floatx(dtype)
+    return array.cast(dispatch.convert_to_tensor(x, dtype_hint=dtype), dtype)
+
+
+@operation
+def saturate_cast(x: TensorLike, dtype: DTypeLike) -> Tensor:
+    """`cast`, with values beyond the range of `dtype` brought to its nearest end."""
+    return array.saturate_cast(as_tensor(x), dtype)
+
+
+@operation
+def stop_gradient(variable: TensorLike) -> Tensor:
+    """The same value, which gradients treat as a constant."""
+    constant: Tensor = array.stop_gradient(variable)
+    return constant
+
+
+def custom_gradient(f: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
+    """Decorates a function that returns `(result, grad)`, where `grad(upstream)` gives its arguments' gradients."""
+    return operation(autodiff.custom_gradient(f))
+
+
+@operation
+def unstack(x: TensorLike, num: int | None = None, axis: int = 0) -> list[Tensor]:
+    """The slices of `x` along `axis`. `num` says how many there are where the shape does not."""
+    return array.unstack(x, num, axis)
+
+
+@operation
+def slice(inputs: TensorLike, start_indices: TensorLike, shape: TensorLike) -> Tensor:
+    """The block of `shape` that starts at `start_indices`. A size of -1 reaches to the end of its axis."""
+    return array.slice(inputs, _int32_vector(start_indices), _int32_vector(shape))
+
+
+@operation
+def slice_update(inputs: TensorLike, start_indices: TensorLike, updates: TensorLike) -> Tensor:
+    """A copy of `inputs` with the block `updates` at `start_indices`, which is moved back if it would stick out."""
+    inputs = as_tensor(inputs)
+    updates = cast(updates, inputs.dtype)
+    if updates.ndim != inputs.ndim:
+        raise ValueError(
+            f"updates must have the rank of inputs, but their shapes are {updates.shape} and {inputs.shape}."
+        )
+    room = array.shape(inputs) - array.shape(updates)
+    before = math.minimum(math.maximum(_int32_vector(start_indices), 0), room)
+    margins = array.stack([before, room - before], axis=1)
+    is_updated = array.pad(array.ones_like(updates, "bool"), margins, constant_values=False)
+    return with_shape(array.where(is_updated, array.pad(updates, margins), inputs), inputs.shape)
+
+
+@operation
+def scatter(indices: TensorLike, values: TensorLike, shape: Sequence[int]) -> Tensor:
+    """Zeros of `shape`, with `values` added at the coordinates along the last axis of `indices`."""
+    return array.scatter_nd(indices, values, shape)
+
+
+@operation
+def scatter_update(
+    inputs: TensorLike, indices: TensorLike, updates: TensorLike, reduction: str | None = None
+) -> Tensor:
+    """A copy of `inputs` with `updates` at the coordinates along the last axis of `indices`.
+
+    With a `reduction` of "add", "max" or "min", the updates are combined with what is there.
+    """
+    inputs = as_tensor(inputs)
+    scatter_into = _SCATTERS[config.one_of(reduction, tuple(_SCATTERS), "reduction")]
+    return scatter_into(inputs, indices, cast(updates, inputs.dtype))
+
+
+def _int32_vector(values: TensorLike) -> TensorLike:
+    """A list stays one, so that its known elements reach the static shape."""
+    if isinstance(values, list | tuple):
+        return [array.cast(each, "int32") if isinstance(each, Tensor) else int(each) for each in values]
+    return array.cast(values, "int32")

@@ -1,0 +1,1 @@
+"""Images: resizing, cutting, warping and colour."""

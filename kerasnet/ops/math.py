@@ -1,0 +1,86 @@
+"""Special functions, reductions over segments, and the largest elements."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from kerasnet.ops.families import binary, published, reduction, unary
+from kerasnet.ops.promotion import as_tensor, floating, promote
+from kerasnet.symbolic import operation
+from kerasnet_core.ops import array, math, nn
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "cdist",
+    "erf",
+    "erfc",
+    "erfinv",
+    "gammainc",
+    "in_top_k",
+    "lgamma",
+    "logsumexp",
+    "rsqrt",
+    "segment_max",
+    "segment_min",
+    "segment_prod",
+    "segment_sum",
+    "top_k",
+]
+
+erf = unary("erf", "The error function", math.erf, floating)
+erfc = unary("erfc", "`1 - erf(x)`, accurate for large `x`", math.erfc, floating)
+erfinv = unary("erfinv", "The inverse of `erf`", math.erfinv, floating)
+lgamma = unary("lgamma", "The logarithm of the gamma function's magnitude", math.lgamma, floating)
+rsqrt = unary("rsqrt", "`1 / sqrt(x)`", math.rsqrt, floating)
+gammainc = binary("gammainc", "The regularized lower incomplete gamma function", math.igamma, floating)
+logsumexp = reduction("logsumexp", "`log(sum(exp(x)))` without overflow,", math.reduce_logsumexp, floating)
+
+
+class SegmentReduction(Protocol):
+    def __call__(
+        self, data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike = None, sorted: bool = False
+    ) -> Tensor: ...
+
+
+def _over_segments(name: str, meaning: str, reduce: Callable[..., Tensor]) -> SegmentReduction:
+    def function(
+        data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike = None, sorted: bool = False
+    ) -> Tensor:
+        segment_ids = array.cast(segment_ids, "int32")
+        return reduce(data, segment_ids, math.reduce_max(segment_ids) + 1 if num_segments is None else num_segments)
+
+    doc = (
+        f"Row `i` is {meaning} of the rows of `data` whose id is `i`. Rows with a negative id are left out.\n\n"
+        "`num_segments` defaults to one more than the largest id. The result is the same for `sorted` ids as for any."
+    )
+    op: SegmentReduction = published(function, name, doc)
+    return op
+
+
+segment_sum = _over_segments("segment_sum", "the sum", math.unsorted_segment_sum)
+segment_prod = _over_segments("segment_prod", "the product", math.unsorted_segment_prod)
+segment_max = _over_segments("segment_max", "the maximum", math.unsorted_segment_max)
+segment_min = _over_segments("segment_min", "the minimum", math.unsorted_segment_min)
+
+
+@operation
+def top_k(x: TensorLike, k: TensorLike, sorted: bool = True, is_stable: bool = True) -> tuple[Tensor, Tensor]:
+    """The `k` largest elements along the last axis, and their indices. Of equal ones the earlier always comes first."""
+    largest: tuple[Tensor, Tensor] = math.top_k(as_tensor(x), k, sorted)
+    return largest
+
+
+@operation
+def in_top_k(targets: TensorLike, predictions: TensorLike, k: int) -> Tensor:
+    """Whether each target class is among the `k` largest along the last axis of `predictions`. Ties count as in."""
+    targets, predictions = array.cast(targets, "int32"), array.cast(predictions, "float32")
+    rows = array.reshape(predictions, [-1, array.shape(predictions)[-1]])
+    return array.reshape(nn.in_top_k(array.reshape(targets, [-1]), rows, k), array.shape(targets))
+
+
+@operation
+def cdist(x: TensorLike, y: TensorLike) -> Tensor:
+    """The Euclidean distances `(..., m, n)` between the rows of `x`, `(..., m, d)`, and of `y`, `(..., n, d)`."""
+    x, y = promote(x, y, kind=floating)
+    squares = math.reduce_sum(math.squared_difference(array.expand_dims(x, -2), array.expand_dims(y, -3)), -1)
+    # The root of zero has no gradient, so it is not taken.
+    return array.where(math.equal(squares, 0), 0, math.sqrt(array.where(math.equal(squares, 0), 1, squares)))

@@ -1,0 +1,118 @@
+"""Class labels: their encodings, and the cross-entropies between them and predictions."""
+
+import warnings
+
+from kerasnet import config
+from kerasnet.ops.core import cast
+from kerasnet.ops.families import refuse_sparse
+from kerasnet.ops.numpy import moveaxis
+from kerasnet.ops.promotion import as_tensor, floating, or_floatx
+from kerasnet.symbolic import operation
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.ops import array, math, nn
+from kerasnet_core.ops.array.sizes import axis_within
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["binary_crossentropy", "categorical_crossentropy", "multi_hot", "one_hot", "sparse_categorical_crossentropy"]
+
+
+def _as_labels(x: TensorLike) -> Tensor:
+    labels = as_tensor(x)
+    return labels if labels.dtype in ("int32", "int64") else array.cast(labels, "int32")
+
+
+@operation
+def one_hot(
+    x: TensorLike, num_classes: TensorLike, axis: int = -1, dtype: DTypeLike = None, sparse: bool = False
+) -> Tensor:
+    """A new `axis` of size `num_classes` with 1 at each label. A label out of range gives only zeros."""
+    refuse_sparse(sparse)
+    labels = _as_labels(x)
+    axis = axis if axis == -1 else axis_within(axis, len(labels.shape) + 1)
+    return array.one_hot(labels, num_classes, axis=axis, dtype=or_floatx(dtype))
+
+
+@operation
+def multi_hot(
+    inputs: TensorLike, num_classes: int | None = None, axis: int = -1, dtype: DTypeLike = None, sparse: bool = False
+) -> Tensor:
+    """For a vector of labels, or for each row of a batch, `num_classes` values with 1 for each label that occurs."""
+    if num_classes is None:
+        raise ValueError("multi_hot needs num_classes.")
+    labels = _as_labels(inputs)
+    encoded = one_hot(labels, num_classes, axis, "bool", sparse)
+    return cast(math.reduce_any(encoded, 1 if len(labels.shape) > 1 else 0), dtype)
+
+
+def _logits(output: TensorLike, from_logits: bool, activation: str) -> Tensor | None:
+    """The logits that `output` is, or that `activation` made it from."""
+    kind, logits = getattr(output, "_keras_logits", (None, None))
+    if kind != activation:
+        return as_tensor(output, floating) if from_logits else None
+    if from_logits:
+        warnings.warn(f"from_logits=True was given the output of {activation}, which holds no logits.", stacklevel=4)
+    return as_tensor(logits)
+
+
+def _clipped(probabilities: Tensor) -> Tensor:
+    return math.clip_by_value(probabilities, config.epsilon(), 1 - config.epsilon())
+
+
+@operation
+def binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False) -> Tensor:
+    """The cross-entropy between each `target` in `[0, 1]` and the matching probability, or logit, in `output`."""
+    logits, output = _logits(output, from_logits, "sigmoid"), as_tensor(output, floating)
+    target = cast(target, output.dtype)
+    if not target.shape.is_compatible_with(output.shape):
+        raise ValueError(f"binary_crossentropy expects labels of shape {output.shape}, but got {target.shape}.")
+    if logits is not None:
+        return nn.sigmoid_cross_entropy_with_logits(target, logits)
+    output = _clipped(output)
+    return -(math.log(output) * target + math.log(1 - output) * (1 - target))
+
+
+@operation
+def categorical_crossentropy(
+    target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1
+) -> Tensor:
+    """The cross-entropy between one-hot or soft labels and probabilities, or logits, with classes along `axis`."""
+    output = as_tensor(output, floating)
+    target = cast(target, output.dtype)
+    if not target.shape.is_compatible_with(output.shape):
+        raise ValueError(
+            f"categorical_crossentropy expects one-hot labels of shape {output.shape}, but got {target.shape}. "
+            "For integer labels use sparse_categorical_crossentropy."
+        )
+    target = moveaxis(target, axis, -1)
+    logits, output = _with_classes_last(output, from_logits, axis)
+    if logits is not None:
+        return nn.softmax_cross_entropy_with_logits(target, logits)
+    shares = output / math.reduce_sum(output, -1, keepdims=True)
+    return -math.reduce_sum(target * math.log(_clipped(shares)), -1)
+
+
+@operation
+def sparse_categorical_crossentropy(
+    target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1
+) -> Tensor:
+    """`categorical_crossentropy` for integer labels, which lack the class `axis`. A label that is no class raises."""
+    logits, output = _with_classes_last(output, from_logits, axis)
+    labels = _as_labels(target)
+    if labels.ndim == output.ndim and labels.shape[axis] in (1, None):
+        labels = array.squeeze(labels, [axis])
+    if not labels.shape.is_compatible_with(output.shape[:-1]):
+        raise ValueError(
+            f"sparse_categorical_crossentropy expects integer labels of shape {output.shape[:-1]}, but got "
+            f"{labels.shape}. For one-hot labels use categorical_crossentropy."
+        )
+    return nn.sparse_softmax_cross_entropy_with_logits(labels, math.log(_clipped(output)) if logits is None else logits)
+
+
+def _with_classes_last(output: TensorLike, from_logits: bool, axis: int) -> tuple[Tensor | None, Tensor]:
+    """The logits of `output` where they are to be had, and `output` itself."""
+    moved = as_tensor(output, floating)
+    if moved.ndim == 0:
+        raise ValueError("The predictions need an axis for the classes, but got a scalar.")
+    # The logits of a softmax over the last axis stay behind when another axis is moved there.
+    moved = moveaxis(moved, axis, -1)
+    return _logits(moved, from_logits, "softmax"), moved

@@ -1,0 +1,120 @@
+"""Which element type an op computes in, given operands of several.
+
+A Python number is weak: it takes the type of the tensors beside it unless it is of a wider kind, as 0.5 is
+beside integers. Arrays, NumPy scalars and lists count like tensors, so a float64 array gives float64.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from kerasnet.config import settings
+from kerasnet_core import dtypes
+from kerasnet_core.dispatch import context, convert_to_tensor
+from kerasnet_core.dtypes import DType, DTypeLike, as_dtype
+from kerasnet_core.ops import array
+from kerasnet_core.tensor import Tensor, TensorLike
+
+Kind: TypeAlias = Callable[[DType], DType]
+"""The type that an op computes in, from the common type of its operands."""
+
+_WEAK = (bool, int, float, complex)
+
+
+def same(dtype: DType) -> DType:
+    return dtype
+
+
+def floating(dtype: DType) -> DType:
+    if dtype.is_floating or dtype.is_complex:
+        return dtype
+    return dtypes.float64 if dtype is dtypes.int64 else as_dtype(settings.floatx)
+
+
+def numeric(dtype: DType) -> DType:
+    return dtypes.int32 if dtype.is_bool else dtype
+
+
+def summable(dtype: DType) -> DType:
+    """Small integers are widened, since their sums would overflow."""
+    if (dtype.is_integer or dtype.is_bool) and dtype.size < 4:
+        return dtypes.uint32 if dtype.is_unsigned else dtypes.int32
+    return dtype
+
+
+def precise(dtype: DType) -> DType:
+    """At least float32, for sums of squares and the like, which overflow half precision."""
+    dtype = floating(dtype)
+    return dtypes.float32 if dtype.size < 4 else dtype
+
+
+def logical(dtype: DType) -> DType:
+    return dtypes.bool
+
+
+def or_floatx(dtype: DTypeLike) -> DType:
+    return as_dtype(settings.floatx if dtype is None else dtype)
+
+
+def as_tensor(value: TensorLike, kind: Kind = same) -> Tensor:
+    """`promote` for a single operand."""
+    if isinstance(value, Tensor) and kind(value.dtype) is value.dtype:
+        return value._as_input()
+    return promote(value, kind=kind)[0]
+
+
+def promote(*values: TensorLike, kind: Kind = same) -> list[Tensor]:
+    """`values` as tensors of one type: `kind` of the narrowest type that holds them all."""
+    operands, common = [], None
+    for value in values:
+        if type(value) not in _WEAK:
+            value = value._as_input() if isinstance(value, Tensor) else _from_host(value)
+            common = value.dtype if common is None or common is value.dtype else _join(common, value.dtype)
+        operands.append(value)
+    # A number that stands alone may become the result, so it cannot be a shared constant.
+    constant = convert_to_tensor if common is None else context.executor.literal
+    for value in operands:
+        if not isinstance(value, Tensor):
+            common = _join_weak(common, value)
+    dtype = kind(common or or_floatx(None))
+    for index, value in enumerate(operands):
+        if not isinstance(value, Tensor):
+            operands[index] = constant(bool(value) if dtype.is_bool else value, dtype)
+        elif value.dtype is not dtype:
+            # A list of floats has lost digits on its way to float32, so start from it again.
+            operands[index] = array.cast(values[index] if isinstance(values[index], list) else value, dtype)
+    return operands
+
+
+def _from_host(value: TensorLike) -> Tensor:
+    if value is None:
+        raise TypeError("Expected a tensor, an array or a number, but got None.")
+    return convert_to_tensor(value)
+
+
+@functools.cache
+def _join(first: DType, second: DType) -> DType:
+    if not all(each.is_numeric or each.is_bool for each in (first, second)):
+        raise TypeError(f"A {first.name} tensor and a {second.name} tensor have no common type.")
+    inexact = [each for each in (first, second) if each.is_floating or each.is_complex]
+    if len(inexact) == 1:
+        return inexact[0]
+    if inexact:
+        return as_dtype(np.promote_types(precise(first).dtype, precise(second).dtype))
+    joined = as_dtype(np.promote_types(first.dtype, second.dtype))
+    if joined.is_floating:  # No integer holds both uint64 and a signed one.
+        return dtypes.float32
+    return joined if joined.size < 8 or joined in (first, second) else dtypes.int32
+
+
+def _join_weak(common: DType | None, number: complex) -> DType:
+    common = common or dtypes.bool
+    if type(number) is bool:
+        return common
+    if type(number) is int:
+        return (dtypes.int32 if -(2**31) <= number < 2**31 else dtypes.int64) if common.is_bool else common
+    if type(number) is float:
+        return common if common.is_floating or common.is_complex else or_floatx(None)
+    return common if common.is_complex else _join(common, dtypes.complex64)

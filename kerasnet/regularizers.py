@@ -1,0 +1,95 @@
+"""Penalties on weights or activations, which training adds to the loss."""
+
+import math
+from numbers import Real
+
+from kerasnet import config, ops, serialization
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "L1",
+    "L1L2",
+    "L2",
+    "OrthogonalRegularizer",
+    "Regularizer",
+    "deserialize",
+    "get",
+    "l1",
+    "l1_l2",
+    "l2",
+    "orthogonal_regularizer",
+    "serialize",
+]
+
+
+class Regularizer(serialization.Configurable):
+    """A function from a tensor to a scalar penalty. A subclass defines `__call__`."""
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        """The penalty on `x`. This one is 0."""
+        return ops.convert_to_tensor(0.0)
+
+
+class L1L2(Regularizer):
+    """The penalty `l1 * sum(abs(x)) + l2 * sum(square(x))`."""
+
+    def __init__(self, l1: float | None = 0.0, l2: float | None = 0.0) -> None:
+        self.l1 = _factor(l1 or 0.0, "l1")
+        self.l2 = _factor(l2 or 0.0, "l2")
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        x = ops.convert_to_tensor(x)
+        terms = [factor * ops.sum(size(x)) for factor, size in ((self.l1, ops.abs), (self.l2, ops.square)) if factor]
+        return sum(terms[1:], terms[0]) if terms else ops.zeros((), x.dtype)
+
+
+class L1(Regularizer):
+    """The penalty `l1 * sum(abs(x))`, which drives weights to exactly zero."""
+
+    def __init__(self, l1: float | None = 0.01) -> None:
+        self.l1 = _factor(0.01 if l1 is None else l1, "l1")
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        return ops.multiply(self.l1, ops.sum(ops.abs(x)))
+
+
+class L2(Regularizer):
+    """The penalty `l2 * sum(square(x))`, which keeps weights small."""
+
+    def __init__(self, l2: float | None = 0.01) -> None:
+        self.l2 = _factor(0.01 if l2 is None else l2, "l2")
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        return ops.multiply(self.l2, ops.sum(ops.square(x)))
+
+
+class OrthogonalRegularizer(Regularizer):
+    """`factor` times the mean absolute cosine between the "rows" or the "columns" (`mode`) of a matrix."""
+
+    def __init__(self, factor: float = 0.01, mode: str = "rows") -> None:
+        self.factor = _factor(factor, "factor")
+        self.mode = config.one_of(mode, ("rows", "columns"), "mode")
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        x = ops.convert_to_tensor(x)
+        if x.ndim != 2:
+            raise ValueError(f"OrthogonalRegularizer expects a matrix, but got shape {x.shape}.")
+        vectors = ops.normalize(x if self.mode == "rows" else ops.transpose(x))
+        count = ops.shape(vectors)[0]
+        cosines = ops.matmul(vectors, ops.transpose(vectors)) * (1 - ops.eye(count, dtype=x.dtype))
+        return self.factor * ops.divide_no_nan(ops.sum(ops.abs(cosines)), count * (count - 1))
+
+
+def _factor(value: float, argument: str) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value) or value < 0:
+        raise ValueError(f"{argument} must be a finite number that is not negative, but got {value!r}.")
+    return float(value)
+
+
+l1 = L1
+l2 = L2
+l1_l2 = L1L2
+orthogonal_regularizer = OrthogonalRegularizer
+
+_catalog = serialization.Catalog("keras.regularizers", "a regularizer", globals())
+get, serialize, deserialize = _catalog.get, _catalog.serialize, _catalog.deserialize
