@@ -61,7 +61,7 @@ class Embedding(Layer):
                 "Expected integer indices, but got strings. Put a StringLookup or TextVectorization first."
             )
         indices = inputs if inputs.dtype is dtypes.int32 else array.cast(inputs, dtypes.int64)
-        message = f"The Embedding {self.name!r} takes indices from 0 to {self.input_dim - 1} (input_dim - 1), but got"
+        message = f"The Embedding {self.name} takes indices from 0 to {self.input_dim - 1} (input_dim - 1), but got"
         rows = array.gather(self.embeddings, checks.within_range(indices, self.input_dim, message))
         return array.cast(rows, self.compute_dtype)
 

@@ -167,7 +167,7 @@ class Layer(Operation):
                 self._last_call, self._added_losses = current.number, []
             mask = arguments.pass_masks()
             self._prepare(arguments)
-            scope.compute_dtype = float_type
+            scope.compute_dtype = compute_dtype if self.compute_dtype != self.variable_dtype else None
             with name_scope(self.name):
                 outputs = self.call(*arguments.args, **arguments.kwargs)
             self._finish(arguments.first, mask, outputs)
