@@ -1,0 +1,20 @@
+"""Losses: functions that give a value for each sample, and classes that weight and reduce those."""
+
+from kerasnet.losses.crossentropy import *
+from kerasnet.losses.loss import *
+from kerasnet.losses.margins import *
+from kerasnet.losses.overlap import *
+from kerasnet.losses.regression import *
+from kerasnet.serialization import Catalog
+
+bce = BCE = binary_crossentropy
+kld = KLD = kullback_leibler_divergence = kl_divergence
+mae = MAE = mean_absolute_error
+mape = MAPE = mean_absolute_percentage_error
+mse = MSE = mean_squared_error
+msle = MSLE = mean_squared_logarithmic_error
+huber_loss = huber
+logcosh = log_cosh
+
+_catalog = Catalog("keras.losses", "a loss", globals())
+get, serialize, deserialize = _catalog.get, _catalog.serialize, _catalog.deserialize

@@ -1,0 +1,351 @@
+"""Losses for predicted probabilities.
+
+With `from_logits`, predictions are the scores before a sigmoid or softmax. `label_smoothing` moves that share of
+each label towards the uniform distribution.
+"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from kerasnet import config
+from kerasnet.losses.loss import MEAN, LossFunctionWrapper
+from kerasnet.losses.matching import is_last, one_hot_paired, paired, sparse_paired
+from kerasnet.losses.regression import mean_along
+from kerasnet.losses.wrapping import averages_last_axis
+from kerasnet.symbolic import set_mask
+from kerasnet_core.checks import within_range
+from kerasnet_core.ops import array, math, nn
+from kerasnet_core.ops.array.sizes import dimension
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "BinaryCrossentropy",
+    "BinaryFocalCrossentropy",
+    "CategoricalCrossentropy",
+    "CategoricalFocalCrossentropy",
+    "CategoricalGeneralizedCrossEntropy",
+    "KLDivergence",
+    "SparseCategoricalCrossentropy",
+    "SparseCategoricalFocalCrossentropy",
+    "binary_crossentropy",
+    "binary_focal_crossentropy",
+    "categorical_crossentropy",
+    "categorical_focal_crossentropy",
+    "categorical_generalized_cross_entropy",
+    "kl_divergence",
+    "sparse_categorical_crossentropy",
+    "sparse_categorical_focal_crossentropy",
+]
+
+
+def _logits(y_pred: Tensor, from_logits: bool, activation: str, axis: int = -1) -> Tensor | None:
+    """The logits behind `y_pred`, if they are known. Unlike probabilities, they never round to a dead gradient."""
+    kind, logits = getattr(y_pred, "_keras_logits", (None, None))
+    if kind != activation or not is_last(axis, y_pred):
+        return y_pred if from_logits else None
+    if from_logits:
+        warnings.warn(f"from_logits=True was given, but the predictions come from a {activation}.", stacklevel=3)
+    return logits
+
+
+def _clipped(probabilities: Tensor) -> Tensor:
+    return math.clip_by_value(probabilities, config.epsilon(), 1 - config.epsilon())
+
+
+def _distribution(y_pred: Tensor, from_logits: bool, axis: int) -> Tensor:
+    """Probabilities that sum to 1 along `axis`, and whose logarithms are finite."""
+    if from_logits:
+        return _clipped(nn.softmax(y_pred, axis))
+    return _clipped(math.divide_no_nan(y_pred, math.reduce_sum(y_pred, axis, keepdims=True)))
+
+
+def _mixed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
+    if not 0 <= label_smoothing <= 1:
+        raise ValueError(f"label_smoothing must lie between 0 and 1, but got {label_smoothing}.")
+    return hard * (1 - label_smoothing) + uniform * label_smoothing if label_smoothing else hard
+
+
+def _binary_terms(y_true: Tensor, y_pred: Tensor, from_logits: bool) -> Tensor:
+    if (logits := _logits(y_pred, from_logits, "sigmoid")) is not None:
+        return nn.sigmoid_cross_entropy_with_logits(y_true, logits)
+    y_pred = _clipped(y_pred)
+    return -(y_true * math.log(y_pred) + (1 - y_true) * math.log(1 - y_pred))
+
+
+@averages_last_axis
+def binary_crossentropy(
+    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+) -> Tensor:
+    """The mean over `axis` of the cross-entropy between each label, from 0 to 1, and its predicted probability."""
+    way_out = "For one class out of several use sparse_categorical_crossentropy; for yes or no, a single output."
+    y_true, y_pred = paired(y_true, y_pred, "binary_crossentropy", for_integers=way_out)
+    return mean_along(_binary_terms(_mixed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
+
+
+@averages_last_axis
+def binary_focal_crossentropy(
+    y_true: TensorLike,
+    y_pred: TensorLike,
+    apply_class_balancing: bool = False,
+    alpha: float = 0.25,
+    gamma: float = 2.0,
+    from_logits: bool = False,
+    label_smoothing: float = 0.0,
+    axis: int = -1,
+) -> Tensor:
+    """`binary_crossentropy` with each term scaled by `(1 - p) ** gamma`, where `p` is the label's probability.
+
+    With `apply_class_balancing`, positives also weigh `alpha` and negatives `1 - alpha`.
+    """
+    y_true, y_pred = paired(y_true, y_pred, "binary_focal_crossentropy")
+    y_true = _mixed(y_true, 0.5, label_smoothing)
+    probability = math.sigmoid(y_pred) if from_logits else y_pred
+    miss = y_true * (1 - probability) + (1 - y_true) * probability
+    terms = miss**gamma * _binary_terms(y_true, y_pred, from_logits)
+    return mean_along(terms * (y_true * alpha + (1 - y_true) * (1 - alpha)) if apply_class_balancing else terms, axis)
+
+
+def _smoothed_pair(y_true: Any, y_pred: Any, who: str, label_smoothing: float, axis: int) -> tuple[Tensor, Tensor]:
+    y_true, y_pred = one_hot_paired(y_true, y_pred, who, f"sparse_{who}")
+    if y_pred.shape[axis] == 1:
+        warnings.warn(f"{who} over a single output learns nothing. Use binary_crossentropy.", stacklevel=3)
+    if label_smoothing:
+        y_true = _mixed(y_true, 1 / array.cast(dimension(y_pred, axis), y_pred.dtype), label_smoothing)
+    return y_true, y_pred
+
+
+def categorical_crossentropy(
+    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+) -> Tensor:
+    """The cross-entropy between one-hot labels and predictions of the same shape, with the classes along `axis`."""
+    y_true, y_pred = _smoothed_pair(y_true, y_pred, "categorical_crossentropy", label_smoothing, axis)
+    if (logits := _logits(y_pred, from_logits, "softmax", axis)) is not None:
+        return nn.softmax_cross_entropy_with_logits(y_true, logits, axis)
+    return -math.reduce_sum(y_true * math.log(_distribution(y_pred, False, axis)), axis)
+
+
+def _focal(y_true: Tensor, y_pred: Tensor, alpha: Any, gamma: float, from_logits: bool, axis: int) -> Tensor:
+    probability, weights = _distribution(y_pred, from_logits, axis), array.cast(alpha, y_pred.dtype)
+    if weights.shape.rank == 1:
+        if not weights.shape.is_compatible_with([y_pred.shape[axis]]):
+            raise ValueError(f"alpha needs a weight for each of {y_pred.shape[axis]} classes, but has {len(weights)}.")
+        weights = array.reshape(weights, [-1] + [1] * (len(y_pred.shape[axis:]) - 1))
+    return -math.reduce_sum(weights * (1 - probability) ** gamma * y_true * math.log(probability), axis)
+
+
+def categorical_focal_crossentropy(
+    y_true: TensorLike,
+    y_pred: TensorLike,
+    alpha: float | Sequence[float] = 0.25,
+    gamma: float = 2.0,
+    from_logits: bool = False,
+    label_smoothing: float = 0.0,
+    axis: int = -1,
+) -> Tensor:
+    """`categorical_crossentropy` with each class's term scaled by `alpha * (1 - p) ** gamma`.
+
+    `p` is the predicted probability of the class, and `alpha` is one number or one for each class.
+    """
+    y_true, y_pred = _smoothed_pair(y_true, y_pred, "categorical_focal_crossentropy", label_smoothing, axis)
+    return _focal(y_true, y_pred, alpha, gamma, from_logits, axis)
+
+
+def _without_ignored(labels: Tensor, ignore_class: int | None) -> tuple[Tensor, Tensor | None]:
+    """Labels with class 0 in place of the ignored one, and where they count."""
+    if ignore_class is None:
+        return labels, None
+    counts = math.not_equal(labels, ignore_class)
+    return array.where(counts, labels, 0), counts
+
+
+def _masked(values: Tensor, mask: Tensor | None) -> Tensor:
+    if mask is not None:
+        values = array.where(mask, values, 0)
+        set_mask(values, mask)
+    return values
+
+
+def _one_hot(labels: Tensor, y_pred: Tensor) -> Tensor:
+    classes = dimension(y_pred, -1)
+    labels = within_range(labels, classes, "Labels must be at least 0 and less than the number of outputs, but got")
+    return array.one_hot(labels, classes, dtype=y_pred.dtype)
+
+
+def sparse_categorical_crossentropy(
+    y_true: TensorLike,
+    y_pred: TensorLike,
+    from_logits: bool = False,
+    ignore_class: int | None = None,
+    axis: int = -1,
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    """The cross-entropy for integer labels, which have the shape of the predictions without the class `axis`.
+
+    Labels equal to `ignore_class` are masked. Any other label that is no class raises.
+    """
+    labels, y_pred = sparse_paired(y_true, y_pred, "sparse_categorical_crossentropy", "categorical_crossentropy", axis)
+    labels, mask = _without_ignored(labels, ignore_class)
+    logits = _logits(y_pred, from_logits, "softmax")
+    logits = math.log(_clipped(y_pred)) if logits is None else logits
+    values = nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    if label_smoothing:
+        values = _mixed(values, -math.reduce_mean(nn.log_softmax(logits), -1), label_smoothing)
+    return _masked(values, mask)
+
+
+def sparse_categorical_focal_crossentropy(
+    y_true: TensorLike,
+    y_pred: TensorLike,
+    alpha: float | Sequence[float] = 0.25,
+    gamma: float = 2.0,
+    from_logits: bool = False,
+    ignore_class: int | None = None,
+    axis: int = -1,
+) -> Tensor:
+    """`categorical_focal_crossentropy` for integer labels. Those equal to `ignore_class` are masked."""
+    one_hot = "categorical_focal_crossentropy"
+    labels, y_pred = sparse_paired(y_true, y_pred, f"sparse_{one_hot}", one_hot, axis)
+    labels, mask = _without_ignored(labels, ignore_class)
+    return _masked(_focal(_one_hot(labels, y_pred), y_pred, alpha, gamma, from_logits, -1), mask)
+
+
+def categorical_generalized_cross_entropy(y_true: TensorLike, y_pred: TensorLike, q: float) -> Tensor:
+    """`(1 - p ** q) / q` for the predicted probability `p` of each integer label. A large `q` forgives bad labels."""
+    labels, y_pred = sparse_paired(y_true, y_pred, "categorical_generalized_cross_entropy")
+    return (1 - math.reduce_sum(_one_hot(labels, y_pred) * y_pred, -1) ** q) / q
+
+
+def kl_divergence(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
+    """The sum of `y_true * log(y_true / y_pred)` over the last axis, which holds two distributions."""
+    y_true, y_pred = (
+        math.clip_by_value(y, config.epsilon(), 1) for y in one_hot_paired(y_true, y_pred, "kl_divergence")
+    )
+    return math.reduce_sum(y_true * math.log(y_true / y_pred), -1)
+
+
+class BinaryCrossentropy(LossFunctionWrapper):
+    """`binary_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        from_logits: bool = False,
+        label_smoothing: float = 0.0,
+        axis: int = -1,
+        reduction: str | None = MEAN,
+        name: str = "binary_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        options = {"from_logits": from_logits, "label_smoothing": label_smoothing, "axis": axis}
+        super().__init__(binary_crossentropy, reduction, name, dtype, **options)
+
+
+class BinaryFocalCrossentropy(LossFunctionWrapper):
+    """`binary_focal_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        apply_class_balancing: bool = False,
+        alpha: float = 0.25,
+        gamma: float = 2.0,
+        from_logits: bool = False,
+        label_smoothing: float = 0.0,
+        axis: int = -1,
+        reduction: str | None = MEAN,
+        name: str = "binary_focal_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        focus = {"apply_class_balancing": apply_class_balancing, "alpha": alpha, "gamma": gamma}
+        options = {"from_logits": from_logits, "label_smoothing": label_smoothing, "axis": axis}
+        super().__init__(binary_focal_crossentropy, reduction, name, dtype, **focus, **options)
+
+
+class CategoricalCrossentropy(LossFunctionWrapper):
+    """`categorical_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        from_logits: bool = False,
+        label_smoothing: float = 0.0,
+        axis: int = -1,
+        reduction: str | None = MEAN,
+        name: str = "categorical_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        options = {"from_logits": from_logits, "label_smoothing": label_smoothing, "axis": axis}
+        super().__init__(categorical_crossentropy, reduction, name, dtype, **options)
+
+
+class CategoricalFocalCrossentropy(LossFunctionWrapper):
+    """`categorical_focal_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        alpha: float | Sequence[float] = 0.25,
+        gamma: float = 2.0,
+        from_logits: bool = False,
+        label_smoothing: float = 0.0,
+        axis: int = -1,
+        reduction: str | None = MEAN,
+        name: str = "categorical_focal_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        options = {"from_logits": from_logits, "label_smoothing": label_smoothing, "axis": axis}
+        super().__init__(categorical_focal_crossentropy, reduction, name, dtype, alpha=alpha, gamma=gamma, **options)
+
+
+class SparseCategoricalCrossentropy(LossFunctionWrapper):
+    """`sparse_categorical_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        from_logits: bool = False,
+        ignore_class: int | None = None,
+        reduction: str | None = MEAN,
+        axis: int = -1,
+        label_smoothing: float = 0.0,
+        name: str = "sparse_categorical_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        options = {"from_logits": from_logits, "label_smoothing": label_smoothing, "axis": axis}
+        super().__init__(sparse_categorical_crossentropy, reduction, name, dtype, ignore_class=ignore_class, **options)
+
+
+class SparseCategoricalFocalCrossentropy(LossFunctionWrapper):
+    """`sparse_categorical_focal_crossentropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        alpha: float | Sequence[float] = 0.25,
+        gamma: float = 2.0,
+        from_logits: bool = False,
+        ignore_class: int | None = None,
+        axis: int = -1,
+        reduction: str | None = MEAN,
+        name: str = "sparse_categorical_focal_crossentropy",
+        dtype: Any = None,
+    ) -> None:
+        options = {"alpha": alpha, "gamma": gamma, "from_logits": from_logits, "ignore_class": ignore_class}
+        super().__init__(sparse_categorical_focal_crossentropy, reduction, name, dtype, axis=axis, **options)
+
+
+class CategoricalGeneralizedCrossEntropy(LossFunctionWrapper):
+    """`categorical_generalized_cross_entropy`, weighted and reduced."""
+
+    def __init__(
+        self,
+        q: float = 0.5,
+        reduction: str | None = MEAN,
+        name: str = "categorical_generalized_cross_entropy",
+        dtype: Any = None,
+    ) -> None:
+        if not 0 < q < 1:
+            raise ValueError(f"q must lie strictly between 0 and 1, but got {q}.")
+        super().__init__(categorical_generalized_cross_entropy, reduction, name, dtype, q=q)
+
+
+class KLDivergence(LossFunctionWrapper):
+    """`kl_divergence`, weighted and reduced."""
+
+    def __init__(self, reduction: str | None = MEAN, name: str = "kl_divergence", dtype: Any = None) -> None:
+        super().__init__(kl_divergence, reduction, name, dtype)

@@ -1,0 +1,96 @@
+"""The base class of losses: weights, masks and the reduction to one number."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kerasnet import config
+from kerasnet.losses.matching import as_type, each_as_type, joint_mask, weights_for
+from kerasnet.losses.wrapping import FunctionHolder
+from kerasnet.naming import auto_name
+from kerasnet.serialization import Config, Configurable
+from kerasnet_core.ops import array, math
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["Loss", "LossFunctionWrapper", "Reduction"]
+
+
+class Reduction:
+    """Keras 2's names for the values of `reduction`."""
+
+    AUTO = SUM_OVER_BATCH_SIZE = "sum_over_batch_size"
+    NONE = "none"
+    SUM = "sum"
+
+
+MEAN = Reduction.SUM_OVER_BATCH_SIZE
+_REDUCTIONS = (MEAN, "mean", "mean_with_sample_weight", "sum", "none", None)
+
+
+class Loss(Configurable):
+    """A quantity to minimize. A subclass defines `call`, which gives one value for each sample or position.
+
+    `reduction` combines the weighted values: "sum_over_batch_size" and "mean" divide their sum by the number
+    that are not masked, "mean_with_sample_weight" by the sum of the weights; "sum" adds them and `None` or
+    "none" returns them all. Labels and predictions are cast to `dtype`.
+    """
+
+    def __init__(self, name: str | None = None, reduction: str | None = MEAN, dtype: Any = None) -> None:
+        self.name = name or auto_name(type(self).__name__)
+        # "auto" is the default in Keras 2's scripts and files.
+        self.reduction = config.one_of(MEAN if reduction == "auto" else reduction, _REDUCTIONS, "reduction")
+        self.dtype = config.as_policy(dtype or config.floatx()).compute_dtype
+
+    def call(self, y_true: Any, y_pred: Any) -> Any:
+        """The values, before weights and reduction."""
+        raise NotImplementedError(f"{type(self).__name__} must define call(y_true, y_pred).")
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: TensorLike = None) -> Tensor:
+        """The reduced loss. `sample_weight` is a scalar, or has the leading axes of the values."""
+        if "reduction" not in vars(self):
+            raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__() first.")
+        y_true, y_pred = each_as_type(y_true, self.dtype), each_as_type(y_pred, self.dtype)
+        sample_weight = None if sample_weight is None else as_type(sample_weight, self.dtype)
+        values = as_type(self.call(*self._keep_weighted_axes(y_true, y_pred, sample_weight)), self.dtype)
+        mask = joint_mask(values, y_pred)
+        return self._reduced(values, weights_for(values, sample_weight, mask), mask)
+
+    def _keep_weighted_axes(self, y_true: Any, y_pred: Any, sample_weight: Tensor | None) -> tuple[Any, Any]:
+        return y_true, y_pred
+
+    def _reduced(self, values: Tensor, weights: Tensor | None, mask: Tensor | None) -> Tensor:
+        if weights is not None:
+            values = math.multiply_no_nan(values, weights)
+        if self.reduction in (None, "none") or values.shape.rank == 0:
+            return values
+        if self.reduction == "sum":
+            return math.reduce_sum(values)
+        if self.reduction == "mean_with_sample_weight" and weights is not None:
+            return math.divide_no_nan(math.reduce_sum(values), math.reduce_sum(weights))
+        if mask is not None:
+            return math.divide_no_nan(math.reduce_mean(values), math.reduce_mean(mask))
+        return array.zeros([], values.dtype) if 0 in tuple(values.shape) else math.reduce_mean(values)
+
+    def get_config(self) -> Config:
+        # Many subclasses take no dtype, so it is only named where it has to be.
+        return {key: value for key, value in super().get_config().items() if key != "dtype" or value != config.floatx()}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} name={self.name}>"
+
+
+class LossFunctionWrapper(FunctionHolder, Loss):
+    """The loss whose values are `fn(y_true, y_pred, **kwargs)`."""
+
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        reduction: str | None = MEAN,
+        name: str | None = None,
+        dtype: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(name, reduction, dtype)
+        self._hold(fn, kwargs)
+
+    def call(self, y_true: Any, y_pred: Any) -> Any:
+        return self._evaluate(y_true, y_pred)

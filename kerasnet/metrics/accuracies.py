@@ -1,0 +1,129 @@
+"""How often predictions are right. Each function gives 1 for a hit and 0 for a miss."""
+
+from typing import Any
+
+from kerasnet import config
+from kerasnet.losses.matching import one_hot_paired, paired, sparse_paired
+from kerasnet.metrics.means import MeanMetricWrapper, higher_is_better
+from kerasnet_core.ops import array, math, nn
+from kerasnet_core.ops.array.sizes import dimension, dimensions
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = [
+    "Accuracy",
+    "BinaryAccuracy",
+    "CategoricalAccuracy",
+    "SparseCategoricalAccuracy",
+    "SparseTopKCategoricalAccuracy",
+    "TopKCategoricalAccuracy",
+    "binary_accuracy",
+    "categorical_accuracy",
+    "sparse_categorical_accuracy",
+    "sparse_top_k_categorical_accuracy",
+    "top_k_categorical_accuracy",
+]
+
+
+def _scored(is_hit: Tensor) -> Tensor:
+    return array.cast(is_hit, config.floatx())
+
+
+@higher_is_better
+def _exact_matches(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
+    way_out = "To compare integer labels with a score for each class, use sparse_categorical_accuracy."
+    return _scored(math.equal(*paired(y_true, y_pred, "Accuracy", for_integers=way_out)))
+
+
+@higher_is_better
+def binary_accuracy(y_true: TensorLike, y_pred: TensorLike, threshold: float = 0.5) -> Tensor:
+    """For each element, whether the label is 1 where the prediction is above `threshold`, and 0 elsewhere."""
+    y_true, y_pred = paired(y_true, y_pred, "binary_accuracy")
+    return _scored(math.equal(y_true, array.cast(y_pred > threshold, y_true.dtype)))
+
+
+@higher_is_better
+def categorical_accuracy(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
+    """Whether the highest score along the last axis is at the one-hot label."""
+    y_true, y_pred = one_hot_paired(y_true, y_pred, "categorical_accuracy", "sparse_categorical_accuracy")
+    return _scored(math.equal(math.argmax(y_true, -1), math.argmax(y_pred, -1)))
+
+
+@higher_is_better
+def sparse_categorical_accuracy(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
+    """Whether the highest score along the last axis is at the integer label."""
+    labels, y_pred = sparse_paired(y_true, y_pred, "sparse_categorical_accuracy", "categorical_accuracy")
+    return _scored(math.equal(labels, math.argmax(y_pred, -1)))
+
+
+def _among_best(labels: Tensor, scores: Tensor, k: int) -> Tensor:
+    is_hit = nn.in_top_k(array.reshape(labels, [-1]), array.reshape(scores, [-1, dimension(scores, -1)]), k)
+    return _scored(array.reshape(is_hit, dimensions(labels)))
+
+
+@higher_is_better
+def top_k_categorical_accuracy(y_true: TensorLike, y_pred: TensorLike, k: int = 5) -> Tensor:
+    """Whether the one-hot label is among the `k` highest scores along the last axis. A tie counts as a hit."""
+    y_true, y_pred = one_hot_paired(y_true, y_pred, "top_k_categorical_accuracy", "sparse_top_k_categorical_accuracy")
+    return _among_best(math.argmax(y_true, -1), y_pred, k)
+
+
+@higher_is_better
+def sparse_top_k_categorical_accuracy(
+    y_true: TensorLike, y_pred: TensorLike, k: int = 5, from_sorted_ids: bool = False
+) -> Tensor:
+    """Whether the integer label is among the `k` highest scores along the last axis.
+
+    With `from_sorted_ids`, that axis lists classes from the best down, in place of scores.
+    """
+    labels, y_pred = sparse_paired(y_true, y_pred, "sparse_top_k_categorical_accuracy", "top_k_categorical_accuracy")
+    if from_sorted_ids:
+        return _scored(math.reduce_any(math.equal(array.cast(y_pred[..., :k], labels.dtype), labels[..., None]), -1))
+    return _among_best(labels, y_pred, k)
+
+
+class Accuracy(MeanMetricWrapper):
+    """The share of predictions that equal their labels."""
+
+    def __init__(self, name: str = "accuracy", dtype: Any = None) -> None:
+        super().__init__(_exact_matches, name, dtype)
+
+
+class BinaryAccuracy(MeanMetricWrapper):
+    """The mean of `binary_accuracy`."""
+
+    def __init__(self, name: str = "binary_accuracy", dtype: Any = None, threshold: float = 0.5) -> None:
+        super().__init__(binary_accuracy, name, dtype, threshold=threshold)
+
+
+class CategoricalAccuracy(MeanMetricWrapper):
+    """The mean of `categorical_accuracy`."""
+
+    def __init__(self, name: str = "categorical_accuracy", dtype: Any = None) -> None:
+        super().__init__(categorical_accuracy, name, dtype)
+
+
+class SparseCategoricalAccuracy(MeanMetricWrapper):
+    """The mean of `sparse_categorical_accuracy`."""
+
+    def __init__(self, name: str = "sparse_categorical_accuracy", dtype: Any = None) -> None:
+        super().__init__(sparse_categorical_accuracy, name, dtype)
+
+
+class TopKCategoricalAccuracy(MeanMetricWrapper):
+    """The mean of `top_k_categorical_accuracy`."""
+
+    def __init__(self, k: int = 5, name: str = "top_k_categorical_accuracy", dtype: Any = None) -> None:
+        super().__init__(top_k_categorical_accuracy, name, dtype, k=k)
+
+
+class SparseTopKCategoricalAccuracy(MeanMetricWrapper):
+    """The mean of `sparse_top_k_categorical_accuracy`."""
+
+    def __init__(
+        self,
+        k: int = 5,
+        name: str = "sparse_top_k_categorical_accuracy",
+        dtype: Any = None,
+        from_sorted_ids: bool = False,
+    ) -> None:
+        super().__init__(sparse_top_k_categorical_accuracy, name, dtype, k=k, from_sorted_ids=from_sorted_ids)

@@ -1,0 +1,93 @@
+"""The base class of metrics: state that batches add to, and a result read from it."""
+
+from typing import Any
+
+import numpy as np
+
+from kerasnet import config, initializers
+from kerasnet.naming import auto_name
+from kerasnet.serialization import Configurable
+from kerasnet.variables import Variable, each_once, found_in, name_scope
+from kerasnet_core import variable as core
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.shapes import ShapeLike
+
+__all__ = ["Metric"]
+
+
+class Metric(Configurable):
+    """A measure over many batches. A subclass makes its state with `add_variable`, and defines two methods:
+
+    `update_state(y_true, y_pred, sample_weight=None)` adds a batch, and `result()` reads the measure.
+    """
+
+    _direction: str | None = None  # "up" if more is better and "down" if less is, for callbacks.
+
+    def __init__(self, dtype: Any = None, name: str | None = None) -> None:
+        self.name = name or auto_name(type(self).__name__)
+        self._dtype = config.as_policy(dtype or config.floatx()).compute_dtype
+        self._added_variables: list[Variable] = []
+
+    def __init_subclass__(cls) -> None:
+        # A subclass may override either spelling, and callers may use either.
+        for own, other in (("reset_state", "reset_states"), ("reset_states", "reset_state")):
+            if own in vars(cls) and other not in vars(cls):
+                setattr(cls, other, vars(cls)[own])
+
+    @property
+    def dtype(self) -> str:
+        return self._dtype
+
+    def add_variable(
+        self,
+        shape: ShapeLike,
+        initializer: Any,
+        dtype: DTypeLike = None,
+        aggregation: str = "sum",
+        name: str | None = None,
+    ) -> Variable:
+        """Makes a piece of state, which `reset_state` sets to zero."""
+        if "_added_variables" not in vars(self):
+            raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__() first.")
+        if isinstance(shape, str):
+            raise TypeError(f"The first argument is the variable's shape. Write name={shape!r}.")
+        with name_scope(self.name):
+            initializer = initializers.get(initializer or "zeros")
+            variable = Variable(initializer, shape, dtype or self.dtype, False, False, aggregation, name=name)
+        self._added_variables.append(variable)
+        return variable
+
+    def add_weight(
+        self, shape: ShapeLike = (), initializer: Any = None, dtype: DTypeLike = None, name: str | None = None
+    ) -> Variable:
+        """`add_variable`, for a scalar that starts at zero unless told otherwise."""
+        return self.add_variable(shape, initializer, dtype, name=name)
+
+    @property
+    def variables(self) -> list[Any]:
+        """The state of this metric, and then that of the metrics among its attributes."""
+        inner = (variable for metric in found_in(self, Metric) for variable in metric.variables)
+        return each_once([*found_in(self, core.Variable), *inner])
+
+    def update_state(self, *args: Any, **kwargs: Any) -> Any:
+        """Adds a batch to the state."""
+        raise NotImplementedError(f"{type(self).__name__} must define update_state.")
+
+    def result(self) -> Any:
+        """The measure of all batches since the last reset: a tensor, or a dict of them."""
+        raise NotImplementedError(f"{type(self).__name__} must define result.")
+
+    def reset_state(self) -> None:
+        """Forgets every batch."""
+        for variable in self.variables:
+            variable.assign(np.zeros(variable.shape, variable.dtype.dtype))
+
+    reset_states = reset_state
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """`update_state`, and then `result`."""
+        self.update_state(*args, **kwargs)
+        return self.result()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} name={self.name}>"

@@ -1,0 +1,12 @@
+"""Optimizers, and in `schedules` the learning rates that change as they run."""
+
+from kerasnet.optimizers import schedules
+from kerasnet.optimizers.adam import *
+from kerasnet.optimizers.adaptive import *
+from kerasnet.optimizers.loss_scale import *
+from kerasnet.optimizers.momentum import *
+from kerasnet.optimizers.optimizer import *
+from kerasnet.serialization import Catalog
+
+_catalog = Catalog("keras.optimizers", "an optimizer", globals())
+get, serialize, deserialize = _catalog.get, _catalog.serialize, _catalog.deserialize

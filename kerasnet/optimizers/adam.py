@@ -1,0 +1,161 @@
+"""Adam and its relatives, which keep averages of the gradient (decay `beta_1`) and of its size (`beta_2`)."""
+
+from typing import Any, Unpack
+
+from kerasnet.optimizers.gradients import can_fuse, descend, fused, moving_average, moving_square
+from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, SharedOptions, fraction
+from kerasnet_core.dispatch import convert_to_tensor
+from kerasnet_core.dtypes import DType
+from kerasnet_core.ops import array, math
+from kerasnet_core.tensor import Tensor
+from kerasnet_core.variable import Variable
+
+__all__ = ["Adam", "AdamW", "Adamax", "Lamb", "Nadam"]
+
+
+class _TwoMoments(Optimizer):
+    _second_slot = "velocity"
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        **options: Unpack[OptimizerOptions],
+    ) -> None:
+        super().__init__(learning_rate, **options)
+        self.beta_1 = fraction(beta_1, "beta_1")
+        self.beta_2 = fraction(beta_2, "beta_2")
+        self.epsilon = epsilon
+
+    def _make_slots(self, variables: list[Variable]) -> None:
+        self._momentums, self._velocities = self.add_optimizer_variables(variables, ["momentum", self._second_slot])
+
+    def _slots(self, variable: Variable) -> list[Variable]:
+        index = self._get_variable_index(variable)
+        return [self._momentums[index], self._velocities[index]]
+
+    def _moments(self, gradient: Tensor, variable: Variable) -> tuple[Tensor, Tensor]:
+        """Adds `gradient` to both averages, and returns them."""
+        first, second = self._slots(variable)
+        return moving_average(first, self.beta_1, gradient), moving_square(second, self.beta_2, gradient)
+
+    def _warmth(self, beta: float, dtype: DType) -> Tensor:
+        """The share of an average that gradients make up by now, the rest being the zero at which it began."""
+        # In half precision, a beta near 1 would round to 1.
+        return array.cast(1 - math.pow(beta, self._step_number(dtype if dtype.size > 2 else "float32")), dtype)
+
+
+class Adam(_TwoMoments):
+    """Steps by the average gradient over the root of its average square plus `epsilon` (Kingma and Ba, 2015).
+
+    The averages decay by `beta_1` and `beta_2`. `amsgrad` divides by the largest average square so far.
+    """
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        amsgrad: bool = False,
+        **options: Unpack[OptimizerOptions],
+    ) -> None:
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, **options)
+        self.amsgrad = amsgrad
+
+    def _make_slots(self, variables: list[Variable]) -> None:
+        super()._make_slots(variables)
+        self._velocity_hats = self.add_optimizer_variables(variables, "velocity_hat") if self.amsgrad else []
+
+    def _scalars(self, learning_rate: Tensor) -> Tensor:
+        dtype = learning_rate.dtype
+        return learning_rate * math.sqrt(self._warmth(self.beta_2, dtype)) / self._warmth(self.beta_1, dtype)
+
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
+        rate = self._scalars_for(variable, learning_rate)
+        if not self.amsgrad and can_fuse(gradient):
+            # Powers of 0 switch off the kernel's own correction, which the rate already has.
+            fused(
+                "Adam", [variable, *self._slots(variable)], 0, 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient
+            )
+            return
+        mean, square = self._moments(gradient, variable)
+        if self.amsgrad:
+            largest = self._velocity_hats[self._get_variable_index(variable)]
+            square = math.maximum(largest, square)
+            largest.assign(square)
+        descend(variable, rate, mean / (math.sqrt(square) + self.epsilon))
+
+
+class AdamW(Adam):
+    """`Adam` with weight decay on by default (Loshchilov and Hutter, 2019)."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        weight_decay: float = 0.004,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        amsgrad: bool = False,
+        **options: Unpack[SharedOptions],
+    ) -> None:
+        if weight_decay is None:
+            raise ValueError("AdamW needs a number as weight_decay. For none, use Adam.")
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay=weight_decay, **options)
+
+
+class Adamax(_TwoMoments):
+    """`Adam` that divides by the largest recent size of the gradient, in place of its root mean square."""
+
+    _second_slot = "norm"
+
+    def _scalars(self, learning_rate: Tensor) -> Tensor:
+        return learning_rate / self._warmth(self.beta_1, learning_rate.dtype)
+
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
+        rate = self._scalars_for(variable, learning_rate)
+        fused("AdaMax", [variable, *self._slots(variable)], 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient)
+
+
+class Nadam(_TwoMoments):
+    """`Adam` with Nesterov's momentum, which grows towards `beta_1` (Dozat, 2016). The arguments are `Adam`'s."""
+
+    def _make_slots(self, variables: list[Variable]) -> None:
+        super()._make_slots(variables)
+        self._u_product = self.add_variable((), "ones", variables[0].dtype if variables else None, name="u_product")
+
+    def _momentum_at(self, step: Tensor) -> Tensor:
+        return self.beta_1 * (1 - 0.5 * math.pow(0.96, step))
+
+    def _update_each(self, gradients: list[Tensor], variables: list[Variable], rate: Tensor) -> None:
+        self._u_product.assign(self._u_product * self._momentum_at(self._step_number(self._u_product.dtype)))
+        super()._update_each(gradients, variables, rate)
+
+    def _scalars(self, learning_rate: Tensor) -> Any:
+        dtype = learning_rate.dtype
+        step, product = self._step_number(dtype), array.cast(self._u_product, dtype)
+        now, ahead = self._momentum_at(step), self._momentum_at(step + 1)
+        return learning_rate, ahead / (1 - product * ahead), (1 - now) / (1 - product), self._warmth(self.beta_2, dtype)
+
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
+        rate, of_mean, of_gradient, warmth = self._scalars_for(variable, learning_rate)
+        gradient = convert_to_tensor(gradient)
+        mean, square = self._moments(gradient, variable)
+        descend(variable, rate, (mean * of_mean + gradient * of_gradient) / (math.sqrt(square / warmth) + self.epsilon))
+
+
+class Lamb(_TwoMoments):
+    """`Adam` with each variable's step scaled to the variable's own length (You et al., 2020)."""
+
+    def _scalars(self, learning_rate: Tensor) -> Any:
+        return learning_rate, *(self._warmth(beta, learning_rate.dtype) for beta in (self.beta_1, self.beta_2))
+
+    def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
+        rate, mean_warmth, square_warmth = self._scalars_for(variable, learning_rate)
+        mean, square = self._moments(gradient, variable)
+        direction = mean / mean_warmth / (math.sqrt(square / square_warmth) + self.epsilon)
+        length, step_length = (math.sqrt(math.reduce_sum(math.square(each))) for each in (variable, direction))
+        descend(variable, rate * array.where((length > 0) & (step_length > 0), length / step_length, 1), direction)

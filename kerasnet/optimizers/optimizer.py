@@ -1,0 +1,424 @@
+"""The base class of optimizers: everything around the rule that updates one variable."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypedDict
+
+import numpy as np
+
+from kerasnet import config, initializers
+from kerasnet.naming import auto_name
+from kerasnet.optimizers.gradients import add_to, clipped_by_norm, clipped_by_value, scaled
+from kerasnet.optimizers.schedules import LearningRateSchedule
+from kerasnet.serialization import Config, Configurable, serialize_value
+from kerasnet.variables import Variable, each_once, found_in, name_scope
+from kerasnet_core import control_flow
+from kerasnet_core import variable as core
+from kerasnet_core.autodiff import IndexedSlices
+from kerasnet_core.dispatch import init_scope, using
+from kerasnet_core.dtypes import DType, DTypeLike
+from kerasnet_core.ops import array, math
+from kerasnet_core.shapes import ShapeLike
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["Optimizer"]
+
+Rate: TypeAlias = float | Tensor | LearningRateSchedule | Callable[[], Any]
+
+
+class SharedOptions(TypedDict, total=False):
+    """`OptimizerOptions` for an optimizer that has a default of its own for `weight_decay`."""
+
+    clipnorm: float | None
+    clipvalue: float | None
+    global_clipnorm: float | None
+    use_ema: bool
+    ema_momentum: float
+    ema_overwrite_frequency: int | None
+    loss_scale_factor: float | None
+    gradient_accumulation_steps: int | None
+    name: str | None
+    lr: Rate | None
+    decay: float
+
+
+class OptimizerOptions(SharedOptions, total=False):
+    """The keyword arguments that every optimizer takes."""
+
+    weight_decay: float | None
+
+
+def fraction(value: float, argument: str) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(f"{argument} must lie between 0 and 1, but got {value}.")
+    return value
+
+
+def _above(value: Any, floor: int, argument: str) -> Any:
+    if value is not None and value <= floor:
+        raise ValueError(f"{argument} must be None or greater than {floor}, but got {value}.")
+    return value
+
+
+class Optimizer(Configurable):
+    """Changes variables by their gradients. A subclass makes its slots in `build` and defines `update_step`.
+
+    `learning_rate` (formerly `lr`) is a number, a schedule, or a function without arguments. Each step first
+    shrinks the variables by `weight_decay` times that rate. One of `clipnorm`, `global_clipnorm` and
+    `clipvalue` may limit the length of each gradient, their joint length, or each element. `use_ema` keeps an
+    average of the variables that decays by `ema_momentum`, and copies it into them after training and every
+    `ema_overwrite_frequency` steps. `scale_loss` multiplies by `loss_scale_factor`, and gradients are divided
+    by it. With `gradient_accumulation_steps`, only every so many calls update, by the mean of their gradients.
+    """
+
+    _not_in_config = ("lr", "decay")
+
+    def __init__(
+        self,
+        learning_rate: Rate | None = None,
+        *,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        use_ema: bool = False,
+        ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None,
+        loss_scale_factor: float | None = None,
+        gradient_accumulation_steps: int | None = None,
+        name: str | None = None,
+        lr: Rate | None = None,
+        decay: float = 0.0,
+    ) -> None:
+        if decay:
+            raise ValueError(f"decay is not supported. Pass schedules.InverseTimeDecay(rate, 1, {decay}) as the rate.")
+        if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
+            raise ValueError("Give at most one of clipnorm, clipvalue and global_clipnorm.")
+        self.name = name or auto_name(type(self).__name__)
+        self.weight_decay = weight_decay
+        self.clipnorm = _above(clipnorm, 0, "clipnorm")
+        self.clipvalue = _above(clipvalue, 0, "clipvalue")
+        self.global_clipnorm = _above(global_clipnorm, 0, "global_clipnorm")
+        self.use_ema = use_ema
+        self.ema_momentum = fraction(ema_momentum, "ema_momentum")
+        self.ema_overwrite_frequency = _above(ema_overwrite_frequency, 0, "ema_overwrite_frequency")
+        self.loss_scale_factor = _above(loss_scale_factor, 0, "loss_scale_factor")
+        self.gradient_accumulation_steps = _above(gradient_accumulation_steps, 1, "gradient_accumulation_steps")
+        self.built = False
+        self._indices: dict[core.Variable, int] = {}
+        self._undecayed: set[core.Variable] = set()
+        self._undecayed_names: list[str] = []
+        self._step_memo: dict[tuple[int, DType], tuple[Any, Any]] | None = None
+        self._added_variables: list[Variable] = []
+        self._iterations = self.add_variable((), dtype="int64", aggregation="only_first_replica", name="iteration")
+        self._learning_rate: Any = None
+        self._replace_rate(learning_rate if lr is None else lr)
+
+    # What a subclass defines.
+
+    def build(self, variables: Iterable[core.Variable]) -> None:
+        """Makes the state for `variables`. It runs once, by the first `apply` at the latest."""
+        if self.built:
+            return
+        self._indices = {variable: index for index, variable in enumerate(each_once(variables))}
+        own = self._trainable_variables
+        if self.use_ema:
+            self._model_variables_moving_average = self.add_optimizer_variables(own, "average")
+        if self.gradient_accumulation_steps:
+            self._accumulated_gradients = self.add_optimizer_variables(own, "gradient_accumulator")
+        self._make_slots(own)
+        self.built = True
+
+    def _make_slots(self, variables: list[core.Variable]) -> None:
+        pass
+
+    def update_step(self, gradient: Tensor, variable: core.Variable, learning_rate: Tensor) -> None:
+        """Updates one variable and its slots. `gradient` may be `IndexedSlices`, which any op makes dense."""
+        raise NotImplementedError(f"{type(self).__name__} must define update_step.")
+
+    def _scalars(self, learning_rate: Tensor) -> Any:
+        """What the updates of all variables in a step have in common, in the type of `learning_rate`."""
+        return learning_rate
+
+    # What a subclass uses.
+
+    def add_variable(
+        self,
+        shape: ShapeLike,
+        initializer: Any = "zeros",
+        dtype: DTypeLike = None,
+        aggregation: str = "none",
+        name: str | None = None,
+    ) -> Variable:
+        """Makes a piece of the optimizer's state."""
+        with name_scope(self.name):
+            variable = Variable(initializers.get(initializer), shape, dtype, False, False, aggregation, name=name)
+        self._added_variables.append(variable)
+        return variable
+
+    def add_variable_from_reference(
+        self, reference_variable: core.Variable, name: str | None = None, initializer: Any = "zeros"
+    ) -> Variable:
+        """Makes a slot with the shape and type of `reference_variable`."""
+        path = re.sub("[/:]", "_", getattr(reference_variable, "path", reference_variable.name))
+        shape, dtype = reference_variable.shape, reference_variable._dtype
+        return self.add_variable(shape, initializer, dtype, name=f"{path}_{name or 'var'}")
+
+    def add_optimizer_variables(
+        self, trainable_variables: Iterable[core.Variable], name: str | Sequence[str], initializer: Any = "zeros"
+    ) -> Any:
+        """A list with a slot for each variable. For several names, a tuple of lists, made variable by variable."""
+        names = [name] if isinstance(name, str) else name
+        starts = initializer if isinstance(initializer, list | tuple) else [initializer] * len(names)
+        slots: tuple[list[Variable], ...] = tuple([] for _ in names)
+        for variable in trainable_variables:
+            for made, slot_name, start in zip(slots, names, starts, strict=True):
+                made.append(self.add_variable_from_reference(variable, slot_name, start))
+        return slots[0] if isinstance(name, str) else slots
+
+    def _get_variable_index(self, variable: core.Variable) -> int:
+        return self._indices[variable]
+
+    def assign(self, variable: core.Variable, value: TensorLike) -> None:
+        """Sets a variable or a slot; for `IndexedSlices`, only their rows."""
+        (variable.scatter_update if isinstance(value, IndexedSlices) else variable.assign)(value)
+
+    def assign_add(self, variable: core.Variable, value: TensorLike) -> None:
+        add_to(variable, value)
+
+    def assign_sub(self, variable: core.Variable, value: TensorLike) -> None:
+        (variable.scatter_sub if isinstance(value, IndexedSlices) else variable.assign_sub)(value)
+
+    def _scalars_for(self, variable: core.Variable, learning_rate: TensorLike) -> Any:
+        """`_scalars`, computed once in a step for each type and learning rate."""
+        memo = {} if self._step_memo is None else self._step_memo
+        key = id(learning_rate), variable.dtype
+        if key not in memo:
+            # The rate is kept too, so that no other object takes over its id.
+            memo[key] = learning_rate, self._scalars(array.cast(learning_rate, variable.dtype))
+        return memo[key][1]
+
+    def _step_number(self, dtype: DTypeLike) -> Tensor:
+        """The number of the update under way, counted from 1."""
+        return array.cast(self.iterations + 1, dtype)
+
+    # State.
+
+    @property
+    def iterations(self) -> Tensor:
+        """The number of updates so far."""
+        steps = self.gradient_accumulation_steps
+        return self._iterations // steps if steps else self._iterations
+
+    @property
+    def learning_rate(self) -> Any:
+        """A variable, which can be set between steps without a new trace; or the present value of a schedule."""
+        rate = self._learning_rate
+        return rate(self.iterations) if isinstance(rate, LearningRateSchedule) else rate() if callable(rate) else rate
+
+    @learning_rate.setter
+    def learning_rate(self, rate: Rate) -> None:
+        if callable(rate):
+            self._replace_rate(rate)
+        elif callable(self._learning_rate):
+            raise TypeError("This optimizer's learning rate follows a schedule, so it cannot be set to a number.")
+        else:
+            self._learning_rate.assign(array.cast(rate, self._learning_rate.dtype))
+
+    def _replace_rate(self, rate: Any) -> None:
+        if not (callable(rate) or isinstance(rate, core.Variable)):
+            if np.ndim(rate) or np.asarray(rate).dtype.kind not in "fiu" or float(rate) < 0:
+                raise ValueError(
+                    f"learning_rate must be a number from 0 up, a schedule or a function, but got {rate!r}."
+                )
+            with name_scope(self.name):
+                rate = Variable(
+                    float(rate), (), config.floatx(), False, False, "only_first_replica", name="learning_rate"
+                )
+        self._learning_rate = rate
+
+    @property
+    def lr(self) -> Any:
+        """Keras 2's name for `learning_rate`."""
+        return self.learning_rate
+
+    @lr.setter
+    def lr(self, rate: Rate) -> None:
+        self.learning_rate = rate
+
+    @property
+    def _trainable_variables(self) -> list[core.Variable]:
+        return list(self._indices)
+
+    @property
+    def variables(self) -> list[Any]:
+        """The step count, the learning rate unless it is computed, and then the slots in the order they were made."""
+        rate = [] if callable(self._learning_rate) else [self._learning_rate]
+        own = each_once([self._iterations, *rate, *found_in(self, core.Variable)])
+        return [variable for variable in own if variable not in self._indices]
+
+    def set_weights(self, weights: Sequence[TensorLike]) -> None:
+        """Assigns one array to each of `variables`. If any does not fit, none is assigned."""
+        own = self.variables
+        if not self.built:
+            raise ValueError(f"The optimizer {self.name!r} has no slots yet. Call build(variables) first.")
+        if len(own) != len(weights):
+            raise ValueError(f"The optimizer {self.name!r} has {len(own)} variables, but got {len(weights)} arrays.")
+        for variable, value in zip(own, weights, strict=True):
+            if variable.shape != np.shape(value):
+                raise ValueError(f"The slot {variable.name!r} has shape {variable.shape}, but got {np.shape(value)}.")
+        for variable, value in zip(own, weights, strict=True):
+            variable.assign(value)
+
+    def exclude_from_weight_decay(
+        self, var_list: Iterable[core.Variable] | None = None, var_names: Iterable[str] | None = None
+    ) -> None:
+        """Spares these variables, and those whose `name` contains one of these regular expressions."""
+        if self.built:
+            raise ValueError("exclude_from_weight_decay must be called before the optimizer is built.")
+        self._undecayed = set(var_list or ())
+        self._undecayed_names = [var_names] if isinstance(var_names, str) else list(var_names or ())
+
+    def finalize_variable_values(self, var_list: Iterable[core.Variable]) -> None:
+        """Ends training: with `use_ema`, each variable takes its average."""
+        if self.use_ema and self.built:
+            for variable in var_list:
+                if variable in self._indices:
+                    average = self._model_variables_moving_average[self._indices[variable]]
+                    variable.assign(array.where(self.iterations > 0, average, variable))
+
+    def get_config(self) -> Config:
+        config = super().get_config()
+        rate = self._learning_rate
+        if config.pop("lr", None) is not None or "learning_rate" in config:
+            config["learning_rate"] = serialize_value(rate) if callable(rate) else float(rate.numpy())
+        return config
+
+    # A step.
+
+    def scale_loss(self, loss: Tensor) -> Tensor:
+        """The loss to differentiate, so that small gradients survive half precision. `apply` undoes the scale."""
+        return loss * self.loss_scale_factor if self.loss_scale_factor else loss
+
+    def apply_gradients(self, grads_and_vars: Iterable[tuple[TensorLike, core.Variable]]) -> Tensor:
+        """`apply` for pairs of a gradient and its variable. Returns the step counter."""
+        pairs = list(grads_and_vars)
+        self.apply([gradient for gradient, _ in pairs], [variable for _, variable in pairs])
+        return self._iterations
+
+    def apply(self, grads: Iterable[TensorLike], trainable_variables: Iterable[core.Variable] | None = None) -> None:
+        """Takes one step, with a gradient for each variable. These default to the ones that it was built for."""
+        if "_indices" not in vars(self):
+            raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__() first.")
+        grads = list(grads)
+        variables = self._trainable_variables if trainable_variables is None else list(trainable_variables)
+        if len(grads) != len(variables):
+            raise ValueError(f"Got {len(grads)} gradients for {len(variables)} variables. Pass the variables too.")
+        if not grads:
+            return
+        if strangers := [each for each in variables if not isinstance(each, core.Variable)]:
+            raise TypeError(f"An optimizer updates variables, but got a {type(strangers[0]).__name__}.")
+        if not self.built:
+            with init_scope():
+                self.build(variables)
+            self.built = True
+        with using(tapes=()):
+            gradients, variables = self._checked(grads, variables)
+            self._take_step(self._reduce_gradients(gradients), variables)
+
+    def _checked(self, grads: list[Any], variables: list[core.Variable]) -> tuple[list[Tensor], list[core.Variable]]:
+        """The gradients that exist, each in the type of its variable, and those variables."""
+        gradients, reached, unreached = [], [], []
+        for given, variable in zip(grads, variables, strict=True):
+            label = getattr(variable, "path", variable.name)
+            if variable not in self._indices:
+                raise ValueError(
+                    f"The optimizer {self.name!r} was built for other variables than {label!r}. "
+                    "Make a new optimizer, or call build with all the variables first."
+                )
+            if given is None:
+                unreached.append(label)
+                continue
+            gradient = array.cast(given, variable.dtype)
+            if not gradient.shape.is_compatible_with(variable.shape):
+                raise ValueError(f"{label!r} has shape {variable.shape}, but its gradient has {gradient.shape}.")
+            if isinstance(gradient, IndexedSlices):
+                gradient = IndexedSlices(gradient.values, gradient.indices, list(variable.shape))
+            gradients.append(gradient)
+            reached.append(variable)
+        if not gradients:
+            raise ValueError(f"No variable has a gradient. Does the loss depend on {', '.join(unreached)}?")
+        if unreached:
+            warnings.warn(f"These variables have no gradient, so they stay as they are: {unreached}.", stacklevel=3)
+        return gradients, reached
+
+    def _reduce_gradients(self, gradients: list[Tensor]) -> list[Tensor]:
+        """The gradients of all workers together. With one worker, these are its own."""
+        return gradients
+
+    def _take_step(self, gradients: list[Tensor], variables: list[core.Variable]) -> None:
+        if self.loss_scale_factor:
+            gradients = [scaled(gradient, 1 / self.loss_scale_factor) for gradient in gradients]
+        if steps := self.gradient_accumulation_steps:
+            sums = [self._accumulated_gradients[self._indices[variable]] for variable in variables]
+            for total, gradient in zip(sums, gradients, strict=True):
+                add_to(total, gradient)
+
+            def update_by_mean() -> None:
+                self._update([total / steps for total in sums], variables)
+                for total in sums:
+                    total.assign(array.zeros(total.shape, total.dtype))
+
+            control_flow.cond(math.equal((self._iterations + 1) % steps, 0), update_by_mean, lambda: None)
+        else:
+            self._update(gradients, variables)
+        self._iterations.assign_add(1)
+
+    def _update(self, gradients: list[Tensor], variables: list[core.Variable]) -> None:
+        rate = self.learning_rate
+        rate = rate.read_value() if isinstance(rate, core.Variable) else array.cast(rate, config.floatx())
+        gradients = self._clipped(gradients)
+        self._decay_weights(variables, rate)
+        self._step_memo = {}
+        try:
+            self._update_each(gradients, variables, rate)
+        finally:
+            self._step_memo = None
+        if self.use_ema:
+            self._average_weights()
+        for variable in variables:
+            if variable.constraint is not None:
+                variable.assign(variable.constraint(variable))
+
+    def _update_each(self, gradients: list[Tensor], variables: list[core.Variable], rate: Tensor) -> None:
+        for gradient, variable in zip(gradients, variables, strict=True):
+            self.update_step(gradient, variable, rate)
+
+    def _clipped(self, gradients: list[Tensor]) -> list[Tensor]:
+        if self.clipnorm:
+            return [clipped_by_norm([gradient], self.clipnorm)[0] for gradient in gradients]
+        if self.clipvalue:
+            return [clipped_by_value(gradient, self.clipvalue) for gradient in gradients]
+        return clipped_by_norm(gradients, self.global_clipnorm) if self.global_clipnorm else gradients
+
+    def _decay_weights(self, variables: list[core.Variable], rate: Tensor) -> None:
+        if self.weight_decay:
+            shrinkage = rate * self.weight_decay
+            for variable in variables:
+                is_named = any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
+                if not is_named and variable not in self._undecayed:
+                    variable.assign_sub(scaled(variable, shrinkage))
+
+    def _average_weights(self) -> None:
+        # The first step starts the averages at the variables, rather than at zero.
+        momentum = array.cast(self.iterations > 0, config.floatx()) * self.ema_momentum
+        fresh, frequency = 1 - momentum, self.ema_overwrite_frequency
+        is_due = math.equal((self.iterations + 1) % frequency, 0) if frequency else None
+        for variable, average in zip(self._indices, self._model_variables_moving_average, strict=True):
+            average.assign(scaled(average, momentum) + scaled(variable, fresh))
+            if is_due is not None:
+                variable.assign(array.where(is_due, average, variable))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} name={self.name}, built={self.built}>"
