@@ -114,7 +114,9 @@ def filled(call: Call, upstream: Sequence[Tensor | None]) -> list[Tensor]:
 
 def unbroadcast(upstream: Tensor, operand: Tensor, others: Iterable[Tensor] = ()) -> Tensor:
     """Sums `upstream` over the axes along which `operand` was broadcast against `others`."""
-    shape, rank = operand.shape, upstream.shape.rank
+    shape, rank, others = operand.shape, upstream.shape.rank, list(others)
+    if others and all(other is operand for other in others):
+        return upstream
     if shape.rank is not None and rank is not None:
         extra = rank - len(shape)
         rivals = [other.shape for other in others if other is not operand] or [upstream.shape]

@@ -23,11 +23,11 @@ def reporting_to(all_passed: Variable) -> Iterator[None]:
         _verdict.reset(token)
 
 
-def require(condition: TensorLike, *message: TensorLike, summarize: int = 3) -> Any:
+def require(condition: TensorLike, *message: TensorLike, summarize: int = 3, name: str | None = None) -> Any:
     """Raises `InvalidArgumentError` with the parts of `message` unless the scalar `condition` holds."""
     if (all_passed := _verdict.get()) is not None:
         all_passed.assign(apply("LogicalAnd", all_passed, condition))
-    return perform("Assert", condition, message, summarize=summarize)
+    return perform("Assert", condition, message, summarize=summarize, name=name)
 
 
 def within_range(indices: Tensor, limit: TensorLike, message: str) -> Tensor:

@@ -167,7 +167,7 @@ def _convert_inputs(op: Signature, inputs: Sequence[TensorLike], attrs: Mapping[
                 types[argument.type_attr] = tensors[-1].dtype
             else:
                 fixed = as_dtype(argument.type_number) if argument.type_number else None
-                tensors.append(_literal(value, types.get(argument.type_attr, fixed)))
+                tensors.append(as_operand(value, types.get(argument.type_attr, fixed)))
         converted.append(tensors if argument.length_attr else tensors[0])
     return converted
 
@@ -185,22 +185,23 @@ def _group(op: Signature, argument: Argument, value: TensorLike) -> list[TensorL
 
 def _first_of_its_type(value: Any, attr: Any) -> Tensor:
     """A value that settles a type attribute. Where its own type is not allowed, it takes the op's default."""
-    tensor = _literal(value, None)
+    tensor = as_operand(value, None)
     allowed = attr.allowed_values.list.type
     if allowed and tensor.dtype.as_datatype_enum not in allowed:
         if attr.HasField("default_value"):
-            return _literal(value, decode(attr.default_value))
+            return as_operand(value, decode(attr.default_value))
         if isinstance(value, list | tuple) and not value:
-            return _literal(value, as_dtype(allowed[0]))
+            return as_operand(value, as_dtype(allowed[0]))
     return tensor
 
 
-def _literal(value: Any, dtype: DType | None) -> Tensor:
+def as_operand(value: Any, dtype: DType | None) -> Tensor:
+    """A value that is not a tensor, in the type that an op expects. An integer type must hold it exactly."""
     if isinstance(value, list | tuple):
         if len(value) > 8 or any(type(item) is not int for item in value):
             return _from_python(value, dtype)
     elif type(value) not in (int, float, bool):
-        return _from_python(value, dtype)
+        return context.executor.constant(to_array(value, dtype, exactly=True))
     return context.executor.literal(value, dtype)
 
 

@@ -137,6 +137,6 @@ def as_dtype(type_value: DTypeLike) -> DType:
         if type_value is not None:
             numpy_type = np.dtype(type_value)
             return string if numpy_type.kind in "SUT" else _KNOWN[np.dtype(numpy_type.name)]
-    except (TypeError, KeyError):
+    except (TypeError, KeyError, ValueError):
         pass
     raise TypeError(f"{type_value!r} is not a supported element type. Use one such as 'float32' or 'int64'.")

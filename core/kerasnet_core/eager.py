@@ -130,6 +130,8 @@ class _Runner:
             api.unchecked_TFE_OpReset(op, name, context.device.encode(), status)
             if failed(status):
                 raise take_error(status)
+            for attr, serialized in attrs:  # Before the inputs, since the first value of an attribute stands.
+                api.TFE_OpSetAttrValueProto(op, attr, serialized, len(serialized))
             for value in inputs:
                 if type(value) is EagerTensor:
                     api.unchecked_TFE_OpAddInput(op, value._handle, status)
@@ -139,8 +141,6 @@ class _Runner:
                     api.TFE_OpAddInputList(op, array_of("ptr", map(_handle_of, value)), len(value))
                 else:
                     _handle_of(value)
-            for attr, serialized in attrs:
-                api.TFE_OpSetAttrValueProto(op, attr, serialized, len(serialized))
             self._count.value = capacity
             api.unchecked_TFE_Execute(op, results, self._count_address, status)
             if failed(status):
@@ -160,6 +160,18 @@ def _handle_of(tensor: Tensor) -> int:
     return tensor._handle
 
 
+def _types_of_later_lists(op: Signature, inputs: Inputs) -> dict[str, Any]:
+    """The runtime infers the types of a list that follows another from the wrong inputs, so it is told them."""
+    lists = [(argument, group) for argument, group in zip(op.inputs, inputs, strict=True) if isinstance(group, list)]
+    types: dict[str, Any] = {}
+    for argument, group in lists[1:]:
+        if argument.has_mixed_types:
+            types[argument.length_attr] = [tensor.dtype for tensor in group]
+        elif argument.type_attr and group:
+            types[argument.type_attr] = group[0].dtype
+    return types
+
+
 class Eager:
     """The executor of a thread that is not building a graph."""
 
@@ -168,6 +180,8 @@ class Eager:
         self._literals: dict[tuple[str, DType | None], Tensor] = {}
 
     def execute(self, op: Signature, inputs: Inputs, attrs: Mapping[str, Any], name: str | None) -> Any:
+        if op.takes_lists:
+            attrs = {**_types_of_later_lists(op, inputs), **attrs}
         capacity = sum(op.output_lengths(inputs, attrs)) if op.gives_lists else len(op.outputs)
         outputs = self.call(op.encoded_name, inputs, op.encode_attrs(attrs) if attrs else (), capacity)
         return outputs if op.outputs else None

@@ -162,8 +162,11 @@ def static_value(value: TensorLike) -> Array | None:
     return np.asarray(value)
 
 
-def to_array(value: Any, dtype: DType | None = None) -> Array:
-    """`value` as an array that a tensor can hold. Python's numbers default to int32 and float32."""
+def to_array(value: Any, dtype: DType | None = None, *, exactly: bool = False) -> Array:
+    """`value` as an array that a tensor can hold. Python's numbers default to int32 and float32.
+
+    Python's numbers must fit an integer `dtype` exactly; an array is cast, unless `exactly` is set.
+    """
     is_typed = hasattr(value, "dtype") and not isinstance(value, np.str_ | np.bytes_)
     try:
         array = np.asarray(value)
@@ -188,7 +191,8 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
         raise TypeError(f"Cannot convert {_brief(value)} to a {dtype.name} tensor.")
     with np.errstate(all="ignore"):
         converted = array.astype(dtype.dtype, copy=False)
-    if not is_typed and (dtype.is_integer or dtype.is_bool) and not np.array_equal(converted, array):
+    is_checked = (exactly or not is_typed) and (dtype.is_integer or dtype.is_bool) and converted is not array
+    if is_checked and not np.array_equal(converted, array):
         raise TypeError(f"Cannot convert {_brief(value)} to {dtype.name} without changing it. Use cast first.")
     return converted
 
