@@ -8,7 +8,8 @@ from kerasnet_core.ops.array.joining import *
 from kerasnet_core.ops.array.reshaping import *
 from kerasnet_core.ops.array.sizes import *
 from kerasnet_core.ops.array.slicing import *
-from kerasnet_core.ops.linalg import einsum, matmul, tensordot
+from kerasnet_core.ops.debugging import Assert, assert_equal, assert_greater, assert_less, assert_rank
+from kerasnet_core.ops.linalg import clip_by_global_norm, clip_by_norm, eig, eigvals, einsum, matmul, norm, tensordot
 from kerasnet_core.ops.math import (
     abs,
     acos,
@@ -74,5 +75,7 @@ from kerasnet_core.ops.math import (
     unique,
     unique_with_counts,
 )
+from kerasnet_core.ops.printing import print
+from kerasnet_core.ops.strings import as_string
 
 newaxis = None

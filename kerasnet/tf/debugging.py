@@ -1,1 +1,3 @@
-"""Placeholder."""
+"""Assertions that work in traced code."""
+
+from kerasnet_core.ops.debugging import *

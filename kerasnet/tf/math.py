@@ -7,3 +7,4 @@ from kerasnet_core.ops.math.functions import *
 from kerasnet_core.ops.math.reductions import *
 from kerasnet_core.ops.math.segments import *
 from kerasnet_core.ops.math.sorting import invert_permutation, top_k
+from kerasnet_core.ops.nn import in_top_k, log_softmax, softmax, softplus, softsign, zero_fraction

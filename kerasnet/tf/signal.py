@@ -1,1 +1,3 @@
-"""Placeholder."""
+"""Fourier transforms, frames and windows."""
+
+from kerasnet_core.ops.signal import *

@@ -8,7 +8,8 @@ import numpy as np
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import array
-from kerasnet_core.ops.array.sizes import dimension, element_of_shape, known_integer, with_shape
+from kerasnet_core.ops.array.gathering import fitting_mask
+from kerasnet_core.ops.array.sizes import dimension, dimensions, element_of_shape, known_integer, with_shape
 from kerasnet_core.tensor import Tensor, static_value
 
 _ALL = slice(None)
@@ -121,36 +122,37 @@ def _by_arrays(tensor: Tensor, entries: list[Any]) -> Tensor:
     picking = [index for index, entry in enumerate(entries) if isinstance(entry, int | Tensor)]
     are_neighbours = picking[-1] - picking[0] == len(picking) - 1
     slices: list[Any] = []
-    picks: dict[int, Any] = {}
-    masks: dict[int, Tensor] = {}
+    arrays: dict[int, int | Tensor] = {}
     for entry in _spelled_out(tensor, entries):
-        if isinstance(entry, Tensor) and entry.dtype.is_bool:
-            masks[len(slices)] = entry
-            picks.update(enumerate(array.unstack(array.where(entry), axis=1), len(slices)))
-        elif isinstance(entry, int | Tensor):
-            picks[len(slices)] = entry
+        if isinstance(entry, int | Tensor):
+            arrays[len(slices)] = entry
         slices += [_ALL] * _axes_used(entry) if isinstance(entry, int | Tensor) else [entry]
     if any(entry is None or (entry.start, entry.stop, entry.step) != (None,) * 3 for entry in slices):
         tensor = _by_slices(tensor, slices)
-    for axis, mask in masks.items():
-        if not mask.shape.is_compatible_with(covered := tensor.shape[axis : axis + len(mask.shape)]):
-            raise IndexError(f"A mask of shape {mask.shape} does not fit axes of sizes {covered}.")
-    axes, indices = list(picks), [_from_front(each, tensor, axis) for axis, each in picks.items()]
+    picks = {at: each for axis, entry in arrays.items() for at, each in enumerate(_indices(entry, tensor, axis), axis)}
+    axes, indices = list(picks), list(picks.values())
     if len(axes) == 1:
         return array.gather(tensor, indices[0], axis=axes[0])
     zeros = sum(map(array.zeros_like, indices[1:]), array.zeros_like(indices[0]))
     order = axes + [axis for axis in range(len(tensor.shape)) if axis not in axes]
     leading = tensor if order == sorted(order) else array.transpose(tensor, order)
-    result = array.gather_nd(leading, array.stack([each + zeros for each in indices], -1))
+    if 0 in leading.shape[len(axes) :]:  # The runtime refuses to pick slices that have no elements.
+        result = array.zeros([*dimensions(zeros), *dimensions(leading)[len(axes) :]], tensor.dtype)
+    else:
+        result = array.gather_nd(leading, array.stack([each + zeros for each in indices], -1))
     if not are_neighbours or axes[0] == 0:
         return result
     common, end = len(zeros.shape), len(zeros.shape) + axes[0]
     return array.transpose(result, [*range(common, end), *range(common), *range(end, len(result.shape))])
 
 
-def _from_front(indices: int | Tensor, tensor: Tensor, axis: int) -> Tensor:
-    """`indices` as int64, with the negative ones counted from the end of the axis."""
-    wide, known = array.cast(indices, dtypes.int64), static_value(indices)
+def _indices(entry: int | Tensor, tensor: Tensor, axis: int) -> list[Tensor]:
+    """The int64 indices, counted from the front, that `entry` picks on each axis that it covers."""
+    if isinstance(entry, Tensor) and entry.dtype.is_bool:
+        if not entry.shape.is_compatible_with(covered := tensor.shape[axis : axis + len(entry.shape)]):
+            raise IndexError(f"A mask of shape {entry.shape} does not fit axes of sizes {covered}.")
+        return array.unstack(array.where(fitting_mask(entry, tensor, axis)), axis=1)
+    wide, known = array.cast(entry, dtypes.int64), static_value(entry)
     if known is not None and (known >= 0).all():
-        return wide
-    return array.where(wide < 0, wide + array.cast(dimension(tensor, axis), dtypes.int64), wide)
+        return [wide]
+    return [array.where(wide < 0, wide + array.cast(dimension(tensor, axis), dtypes.int64), wide)]

@@ -5,7 +5,7 @@ from numbers import Number
 from typing import Any
 
 from kerasnet_core import dtypes
-from kerasnet_core.dispatch import apply, convert_to_tensor
+from kerasnet_core.dispatch import apply, as_operand, convert_to_tensor
 from kerasnet_core.graph import GraphTensor
 from kerasnet_core.ops import array, indexing, linalg, math
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -52,8 +52,8 @@ def _equality(op_type: str) -> _Binary:
         if not _is_comparable(tensor, other):
             return NotImplemented  # Python then compares identities.
         x = convert_to_tensor(tensor)
-        y = other if isinstance(other, Tensor | Number) else convert_to_tensor(other, x.dtype)
-        if isinstance(y, Tensor) and x.shape != y.shape:
+        y = other if isinstance(other, Tensor) else as_operand(other, x.dtype)
+        if x.shape != y.shape and y.shape.rank:
             try:
                 array.broadcast_static_shape(x.shape, y.shape)
             except ValueError:

@@ -13,9 +13,10 @@ def through_variable(read):
 
     @tf.custom_gradient
     def function(x):
-        variable = tf.Variable(lambda: np.zeros((4, 3)))
+        variable = tf.Variable(np.zeros((4, 3)), trainable=False)
         variable.assign(x)
         with tf.GradientTape() as tape:
+            tape.watch(variable)
             result = read(variable)
         return result, lambda upstream: tape.gradient(result, variable, upstream)
 
@@ -26,6 +27,7 @@ ROWS = [
     row("identity", tf.identity, (2, 3)),
     row("identity_n", lambda x, y: tf.identity_n([x, y, x])[1:], (2,), (3,)),
     row("ensure_shape", lambda x: tf.ensure_shape(x, [None, 3]), (2, 3)),
+    row("check_numerics", lambda x: tf.debugging.check_numerics(x, "x"), (2,)),
     row("cast", lambda x: tf.cast(x, "float64"), (2, 3), dtype=np.float32),
     row("cast to complex", lambda x: tf.cast(x, "complex128"), (3,)),
     row("where", tf.where, MASK, (3,), (2, 1), order=2),

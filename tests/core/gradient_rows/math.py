@@ -41,6 +41,7 @@ ROWS = [
     *rows("multiply divide pow squared_difference", (2, 3), (3,), dtype=complex, label="complex"),
     *rows("multiply_no_nan divide_no_nan floormod atan2", (2, 3), (3,)),
     *rows("pow xdivy xlogy xlog1py igamma igammac", POSITIVE, OTHERS),
+    *rows("xdivy xlogy xlog1py", np.zeros(3), OTHERS, label="at 0"),
     row("a tensor times itself", lambda x: x * x, (2, 3)),
     row("pow of negative numbers", lambda x: x**3 + x**0, WITH_ZEROS, order=2),
     row("Add", lambda x, y: apply("Add", x, y), (2, 3), (3,)),

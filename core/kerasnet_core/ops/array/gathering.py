@@ -14,7 +14,8 @@ from kerasnet_core.autodiff import (
     record_with_rule,
     shape_input,
 )
-from kerasnet_core.dispatch import Call, apply, apply_all, convert_to_tensor, using
+from kerasnet_core.checks import require
+from kerasnet_core.dispatch import Call, apply, apply_all, control_dependencies, convert_to_tensor, using
 from kerasnet_core.ops.array.copying import cast, where
 from kerasnet_core.ops.array.creation import ones_like, zeros_like
 from kerasnet_core.ops.array.reshaping import reshape, reshape_like
@@ -59,8 +60,10 @@ def gather(
     if validate_indices is not None:
         raise ValueError("gather always checks its indices, so validate_indices is not supported. Did you mean axis=?")
     indices = _as_indices(indices)
-    if batch_dims < 0:
-        batch_dims += len(indices.shape)
+    if batch_dims:
+        if abs(batch_dims) > len(indices.shape):  # A graph would abort.
+            raise ValueError(f"batch_dims={batch_dims} is more axes than indices of shape {indices.shape} have.")
+        batch_dims += len(indices.shape) if batch_dims < 0 else 0
     axis = batch_dims if axis is None else axis
     if isinstance(params, Variable) and not batch_dims and known_integer(axis) == 0:
         return _gather_rows(params, indices, name)
@@ -71,11 +74,12 @@ def _gather_rows(variable: Variable, indices: Tensor, name: str | None) -> Tenso
     """Reads rows in place, since a read of the whole variable would make the next update copy it."""
     notice_variables([variable])
     with using(tapes=()):
-        rows = apply("ResourceGather", variable.handle, indices, dtype=variable.dtype, name=name)
+        rows = apply("ResourceGather", variable.handle, indices, dtype=variable._dtype, name=name)
     # A handle does not know its variable's shape, so the rule is told.
     rule = functools.partial(_variable_gather_gradient, known=variable.shape)
     record_with_rule("ResourceGather", [variable.handle, indices], [rows], rule)
-    return with_shape(rows, indices.shape.concatenate(variable.shape[1:]))
+    # Under mixed precision, a layer's weight is read in another type than it is stored in.
+    return cast(with_shape(rows, indices.shape.concatenate(variable.shape[1:])), variable.dtype)
 
 
 @gradient("ResourceGather")
@@ -147,7 +151,7 @@ def _gather_nd_gradient(call: Call, upstream: Tensor) -> Gradients:
     return [scatter_nd(indices[None], upstream[None], shape(params, indices.dtype))]
 
 
-def scatter_nd(indices: TensorLike, updates: TensorLike, shape: TensorLike, name: str | None = None) -> Tensor:
+def scatter_nd(indices: TensorLike, updates: TensorLike, shape: TensorLike, *, name: str | None = None) -> Tensor:
     """Zeros of `shape`, with `updates` added at the coordinates along the last axis of `indices`."""
     indices = _as_indices(indices)
     return apply("ScatterNd", indices, updates, cast(shape, indices.dtype), name=name)
@@ -159,35 +163,35 @@ def _scatter_nd_gradient(call: Call, upstream: Tensor) -> Gradients:
 
 
 def tensor_scatter_nd_update(
-    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None
 ) -> Tensor:
     """A copy of `tensor` with `updates` at the coordinates along the last axis of `indices`."""
     return apply("TensorScatterUpdate", tensor, _as_indices(indices), updates, name=name)
 
 
 def tensor_scatter_nd_add(
-    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None
 ) -> Tensor:
     """Like `tensor_scatter_nd_update`, but adds the updates."""
     return apply("TensorScatterAdd", tensor, _as_indices(indices), updates, name=name)
 
 
 def tensor_scatter_nd_sub(
-    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None
 ) -> Tensor:
     """Like `tensor_scatter_nd_update`, but subtracts the updates."""
     return apply("TensorScatterSub", tensor, _as_indices(indices), updates, name=name)
 
 
 def tensor_scatter_nd_max(
-    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None
 ) -> Tensor:
     """Like `tensor_scatter_nd_update`, but keeps the largest value at each place."""
     return apply("TensorScatterMax", tensor, _as_indices(indices), updates, name=name)
 
 
 def tensor_scatter_nd_min(
-    tensor: TensorLike, indices: TensorLike, updates: TensorLike, name: str | None = None
+    tensor: TensorLike, indices: TensorLike, updates: TensorLike, *, name: str | None = None
 ) -> Tensor:
     """Like `tensor_scatter_nd_update`, but keeps the smallest value at each place."""
     return apply("TensorScatterMin", tensor, _as_indices(indices), updates, name=name)
@@ -229,11 +233,23 @@ def boolean_mask(tensor: TensorLike, mask: TensorLike, axis: int | None = None, 
         raise ValueError("A mask needs at least one axis.")
     first = axis_within(axis or 0, len(tensor.shape))
     end = first + len(mask.shape)
-    tensor.shape[first:end].assert_is_compatible_with(mask.shape)
+    mask = fitting_mask(mask, tensor, first)
     if end - first > 1:
         sizes = dimensions(tensor)
         tensor, mask = reshape(tensor, [*sizes[:first], _product(sizes[first:end]), *sizes[end:]]), reshape(mask, [-1])
     return gather(tensor, reshape(where(mask), [-1]), axis=first, name=name)
+
+
+def fitting_mask(mask: Tensor, tensor: Tensor, axis: int) -> Tensor:
+    """`mask`, once it is known to have the sizes of `tensor` from `axis` on. A shorter one would go unnoticed."""
+    end = axis + len(mask.shape)
+    tensor.shape[axis:end].assert_is_compatible_with(mask.shape)
+    if mask.shape.is_fully_defined() and tensor.shape[axis:end].is_fully_defined():
+        return mask
+    found, covered = shape(mask), shape(tensor)[axis:end]
+    check = require(apply("All", apply("Equal", found, covered), 0), "A mask of shape", found, "must be", covered)
+    with control_dependencies([check]):
+        return apply("Identity", mask)
 
 
 def dynamic_partition(

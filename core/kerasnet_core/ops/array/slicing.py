@@ -44,6 +44,7 @@ def strided_slice(
     ellipsis_mask: int = 0,
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
+    *,
     name: str | None = None,
 ) -> Tensor:
     """The op behind `tensor[...]`. Bit `i` of each mask says what kind of entry the `i`th is."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kerasnet_core.autodiff import Gradients, gradient, unbroadcast, zeros_for
-from kerasnet_core.dispatch import Call, apply, convert_to_tensor
+from kerasnet_core.dispatch import Call, apply, as_operand, convert_to_tensor
 from kerasnet_core.ops.array import broadcast_to, expand_dims, reshape, squeeze
 from kerasnet_core.ops.array.sizes import axis_within, dimensions
 from kerasnet_core.ops.math import conj
@@ -20,9 +20,10 @@ __all__ = ["cross", "einsum", "matmul", "matvec", "tensordot"]
 def _of_one_type(values: Sequence[TensorLike]) -> list[Tensor]:
     """Python values and arrays take the type of the first tensor."""
     tensors = [convert_to_tensor(value) if isinstance(value, Tensor) else value for value in values]
-    dtype = next((each for each in tensors if isinstance(each, Tensor)), None)
-    dtype = convert_to_tensor(tensors[0]) if dtype is None else dtype
-    return [each if isinstance(each, Tensor) else convert_to_tensor(each, dtype.dtype) for each in tensors]
+    if not any(isinstance(each, Tensor) for each in tensors):
+        tensors[0] = convert_to_tensor(tensors[0])
+    dtype = next(each.dtype for each in tensors if isinstance(each, Tensor))
+    return [each if isinstance(each, Tensor) else as_operand(each, dtype) for each in tensors]
 
 
 def matmul(

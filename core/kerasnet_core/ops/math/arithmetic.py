@@ -1,6 +1,6 @@
 """Sums, products, quotients, powers and rounding, element by element. Two operands are broadcast together."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from kerasnet_core import dtypes
 from kerasnet_core.autodiff import Gradients, IndexedSlices, gradient
@@ -8,7 +8,7 @@ from kerasnet_core.dispatch import Call, apply, convert_to_tensor
 from kerasnet_core.ops.array import cast, where, zeros_like
 from kerasnet_core.ops.math.comparisons import not_equal
 from kerasnet_core.ops.math.complex_numbers import conj
-from kerasnet_core.ops.math.elementwise import Binary, Unary, binary, slopes, unary
+from kerasnet_core.ops.math.elementwise import Binary, Slope, Unary, binary, slopes, unary
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [
@@ -93,7 +93,7 @@ def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Te
         raise ValueError(f"scalar_mul takes a scalar first, but got a tensor of rank {rank}.")
     if isinstance(x, IndexedSlices):
         return IndexedSlices(multiply(scalar, x.values, name), x.indices, x.dense_shape)
-    return multiply(scalar, x, name)
+    return multiply(scalar, convert_to_tensor(x), name)
 
 
 realdiv = binary(
@@ -136,13 +136,19 @@ truncatemod = binary(
     lambda up, x, y, z: up * round((z - x) / y),
 )
 
-# The runtime's fused derivatives give 0, not NaN, where nothing comes from upstream. They conjugate by themselves.
-reciprocal = unary("reciprocal", "Reciprocal", "`1 / x`.", lambda up, x, y: apply("ReciprocalGrad", conj(y), up))
-sqrt = unary("sqrt", "Sqrt", "The square root.", lambda up, x, y: apply("SqrtGrad", conj(y), up))
-rsqrt = unary("rsqrt", "Rsqrt", "`1 / sqrt(x)`.", lambda up, x, y: apply("RsqrtGrad", conj(y), up))
-slopes("ReciprocalGrad", lambda up, y, dy, z: conj(up * dy * -2) * y, lambda up, y, dy, z: -up * square(conj(y)))
-slopes("SqrtGrad", lambda up, y, dy, z: -conj(up * z) / y, lambda up, y, dy, z: up * 0.5 / conj(y))
-slopes("RsqrtGrad", lambda up, y, dy, z: conj(up * dy * -1.5) * y * y, lambda up, y, dy, z: up * -0.5 * conj(y * y * y))
+
+def _fused(op_type: str, derivative: Callable[[Tensor], Tensor], second: Callable[[Tensor], Tensor]) -> Slope:
+    """A slope by the op that multiplies by `derivative(y)`, and gives 0 for a zero upstream even if that is infinite.
+
+    `second` is the derivative of `derivative`. Complex numbers avoid the op, which conjugates them unless compiled.
+    """
+    slopes(op_type, lambda up, y, dy, z: up * dy * second(y), lambda up, y, dy, z: apply(op_type, y, up))
+    return lambda up, x, y: up * derivative(y) if y.dtype.is_complex else apply(op_type, y, up)
+
+
+reciprocal = unary("reciprocal", "Reciprocal", "`1 / x`.", _fused("ReciprocalGrad", lambda y: -y * y, lambda y: -2 * y))
+sqrt = unary("sqrt", "Sqrt", "The square root.", _fused("SqrtGrad", lambda y: 0.5 / y, lambda y: -0.5 / (y * y)))
+rsqrt = unary("rsqrt", "Rsqrt", "`1 / sqrt(x)`.", _fused("RsqrtGrad", lambda y: -0.5 * y**3, lambda y: -1.5 * y * y))
 
 
 def reciprocal_no_nan(x: TensorLike, name: str | None = None) -> Tensor:
@@ -150,14 +156,22 @@ def reciprocal_no_nan(x: TensorLike, name: str | None = None) -> Tensor:
     return divide_no_nan(1, convert_to_tensor(x), name)
 
 
+def _twice_the_real_part(z: Tensor) -> Tensor:
+    return z + conj(z)
+
+
 square: Unary = unary("square", "Square", "`x * x`.", lambda up, x, y: up * (x * 2))
 squared_difference = binary(
     "squared_difference",
     "SquaredDifference",
     "The squared magnitude of `x - y`.",
-    lambda up, x, y, z: up * 2 * conj(x - y),
-    lambda up, x, y, z: up * 2 * conj(y - x),
+    lambda up, x, y, z: _twice_the_real_part(up) * conj(x - y),
+    lambda up, x, y, z: _twice_the_real_part(up) * conj(y - x),
 )
+
+
+def _base_slope(upstream: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
+    return upstream * y * x ** where(not_equal(y, 0), y - 1, 0)  # Or else `0 ** 0` would have a slope of 0 * inf.
 
 
 def _exponent_slope(upstream: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor:
@@ -165,7 +179,7 @@ def _exponent_slope(upstream: Tensor, x: Tensor, y: Tensor, z: Tensor) -> Tensor
     return upstream * z * apply("Log", where(has_logarithm, x, 1))
 
 
-pow = binary("pow", "Pow", "`x ** y`.", lambda up, x, y, z: up * multiply_no_nan(x ** (y - 1), y), _exponent_slope)
+pow = binary("pow", "Pow", "`x ** y`.", _base_slope, _exponent_slope)
 
 
 def polyval(coeffs: Iterable[TensorLike], x: TensorLike, name: str | None = None) -> Tensor:

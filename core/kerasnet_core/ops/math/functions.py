@@ -3,9 +3,9 @@
 import math
 
 from kerasnet_core.dispatch import apply, convert_to_tensor
-from kerasnet_core.ops.array import cast, where
+from kerasnet_core.ops.array import where
 from kerasnet_core.ops.math.arithmetic import negative, rsqrt, sign, square
-from kerasnet_core.ops.math.comparisons import equal, not_equal
+from kerasnet_core.ops.math.comparisons import equal
 from kerasnet_core.ops.math.elementwise import Binary, Unary, binary, slopes, unary
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -56,29 +56,25 @@ log = unary("log", "Log", "The natural logarithm.", lambda up, x, y: up / x)
 log1p = unary("log1p", "Log1p", "`log(1 + x)`, accurate near 0.", lambda up, x, y: up / (1 + x))
 
 
-def _is_used(x: Tensor) -> Tensor:
-    return cast(not_equal(x, 0), x.dtype)
-
-
 xdivy: Binary = binary(
     "xdivy",
     "Xdivy",
     "`x / y`, and 0 where `x` is 0.",
-    lambda up, x, y, z: up * xdivy(_is_used(x), y),
+    lambda up, x, y, z: xdivy(up, y),
     lambda up, x, y, z: -up * xdivy(z, y),
 )
 xlogy: Binary = binary(
     "xlogy",
     "Xlogy",
     "`x * log(y)`, and 0 where `x` is 0.",
-    lambda up, x, y, z: up * xlogy(_is_used(x), y),
+    lambda up, x, y, z: xlogy(up, y),
     lambda up, x, y, z: up * xdivy(x, y),
 )
 xlog1py: Binary = binary(
     "xlog1py",
     "Xlog1py",
     "`x * log1p(y)`, and 0 where `x` is 0.",
-    lambda up, x, y, z: up * xlog1py(_is_used(x), y),
+    lambda up, x, y, z: xlog1py(up, y),
     lambda up, x, y, z: up * xdivy(x, y + 1),
 )
 

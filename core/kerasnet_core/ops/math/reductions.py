@@ -87,9 +87,7 @@ def _aligned(call: Call, reduced: Tensor) -> Tensor:
         return reduced
     if axes is None:
         places = reshape(cast(call.inputs[1], dtypes.int32), [-1, 1]) % array.rank(tensor)
-        return reshape(
-            reduced, array.tensor_scatter_nd_update(array.shape(tensor), places, array.ones_like(places[:, 0]))
-        )
+        return reshape(reduced, where(reduce_any(equal(places, _every_axis(tensor)), 0), 1, array.shape(tensor)))
     for axis in axes:
         reduced = array.expand_dims(reduced, axis)
     return reduced

@@ -185,7 +185,7 @@ def confusion_matrix(
     count = _one_past_largest(pairs) if num_classes is None else cast(num_classes, dtypes.int64)
     pairs = within_range(pairs, count, "A class must be at least 0 and below num_classes, but got")
     amounts = ones_like(labels, dtype) if weights is None else reshape(cast(weights, dtype), [-1])
-    return array.scatter_nd(pairs, amounts, [count, count], name)
+    return array.scatter_nd(pairs, amounts, [count, count], name=name)
 
 
 def histogram_fixed_width(
