@@ -85,10 +85,17 @@ class ConcreteFunction:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         given = self._source.signature.bind_partial(*args, **kwargs).arguments
         arguments = _conformed({**self.structured_input_signature, **given}, self.structured_input_signature)
+        self._require_traced_values(arguments)
         if context.tapes:
             return self._source.call_inline(arguments)
         leaves = nest.flatten(arguments, expand_composites=True)
         return self.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
+
+    def _require_traced_values(self, arguments: dict[str, Any]) -> None:
+        for name, traced in self.structured_input_signature.items():
+            expected, given = (nest.flatten(each, expand_composites=True) for each in (traced, arguments[name]))
+            if list(map(_key_of, expected)) != list(map(_key_of, given)):
+                raise TypeError(f"The argument {name!r} was traced as {traced!r}, but got {arguments[name]!r}.")
 
 
 def _conformed(arguments: dict[str, Any], expected: dict[str, Any]) -> dict[str, Any]:
@@ -134,6 +141,7 @@ class Function:
         self._cannot_trace = False
         self._lock = threading.RLock()
         self._bound: dict[int, Function] = {}
+        self._unbound = self  # A `_BoundFunction` shares this, so its traces do not hold its object.
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         arguments = self._bind(args, kwargs)
@@ -196,7 +204,7 @@ class Function:
                 specs = list(map(_relaxed, specs, earlier.specs))
             remaining = iter(specs)
             arguments = layout.unflatten(next(remaining) if is_argument(leaf) else leaf for leaf in leaves)
-            traces.insert(0, ConcreteFunction(self, arguments | self._declared()))
+            traces.insert(0, ConcreteFunction(self._unbound, arguments | self._declared()))
             return traces[0]
 
     def __get__(self, instance: Any, owner: type | None = None) -> "Function":

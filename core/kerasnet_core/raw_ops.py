@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import inspect
 import itertools
 import keyword
 from collections.abc import Callable
@@ -81,7 +82,14 @@ def _function_for(op: Signature) -> Callable[..., Any]:
         return outputs[0] if len(outputs) == 1 else outputs_class(*outputs)
 
     call.__name__ = call.__qualname__ = op.name
-    call.__doc__ = f"Runs the op {usage}."
+    call.__doc__ = f"Runs the op {op.name}."
+    keyword_only, no_default = inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.empty
+    vars(call)["__signature__"] = inspect.Signature(
+        [
+            inspect.Parameter(each, keyword_only, default=no_default if each in required else None)
+            for each in (*input_names, *attr_names, "name")
+        ]
+    )
     return call
 
 

@@ -174,9 +174,14 @@ def _from_wire(value: Any, field: str) -> Any:
 def shape_to_proto(shape: TensorShape) -> Any:
     if shape.rank is None:
         return protos.TensorShapeProto(unknown_rank=True)
+    return protos.TensorShapeProto(dim=[{"size": size} for size in runtime_sizes(shape)])
+
+
+def runtime_sizes(shape: TensorShape) -> list[int]:
+    """The sizes of a shape of known rank, with -1 for an unknown one."""
     if len(shape) > _MAX_RANK or math.prod(size or 1 for size in shape) >= 2**63:
-        raise ValueError("no tensor can have so many axes or elements")
-    return protos.TensorShapeProto(dim=[{"size": -1 if size is None else size} for size in shape])
+        raise ValueError("No tensor can have so many axes or elements.")
+    return [-1 if size is None else size for size in shape]
 
 
 def shape_from_proto(message: Any) -> TensorShape:

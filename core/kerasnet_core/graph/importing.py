@@ -11,17 +11,21 @@ from kerasnet_core.capi.binding import Buffer, Owned, api, declare
 from kerasnet_core.dispatch import Call, context, convert_to_tensor, record
 from kerasnet_core.graph.builder import Graph
 from kerasnet_core.graph.defaults import get_default_graph
-from kerasnet_core.graph.nodes import Attributes, Operation
+from kerasnet_core.graph.nodes import Attributes, GraphTensor, Operation
 from kerasnet_core.tensor import Tensor, TensorLike
 
 declare("""
     ptr TF_NewImportGraphDefOptions()
     void TF_DeleteImportGraphDefOptions(ptr)
     void TF_ImportGraphDefOptionsSetPrefix(ptr, str)
+    void TF_ImportGraphDefOptionsSetUniquifyNames(ptr, bool)
     void TF_ImportGraphDefOptionsSetDefaultDevice(ptr, str)
     void TF_ImportGraphDefOptionsAddInputMapping(ptr, str, int, port)
     void TF_ImportGraphDefOptionsAddControlDependency(ptr, ptr)
-    void TF_GraphImportGraphDef(ptr, ptr, ptr, status)
+    void TF_ImportGraphDefOptionsAddReturnOperation(ptr, str)
+    ptr TF_GraphImportGraphDefWithResults(ptr, ptr, ptr, status)
+    void TF_ImportGraphDefResultsReturnOperations(ptr, ptr, ptr)
+    void TF_DeleteImportGraphDefResults(ptr)
     ptr TF_GraphNextOperation(ptr, ptr)
     str TF_OperationOpType(ptr)
 """)
@@ -35,7 +39,7 @@ def import_graph_def(
 ) -> list[Any] | None:
     """Adds the nodes of a `GraphDef`, or of its bytes, to the default graph, under the prefix `name`.
 
-    The prefix is "import" unless given, and `""` keeps the names as they are. `input_map` replaces tensors of
+    The prefix is "import" unless given, and `""` adds none. `input_map` replaces tensors of
     the definition, by name, with tensors of this graph. The result has the tensor or operation for each name in
     `return_elements`.
     """
@@ -44,37 +48,58 @@ def import_graph_def(
     graph.require_unfinalized()
     if definition.library.function and graph.outermost is not graph:
         raise ValueError("A GraphDef that has functions can be imported into a Graph, but not into a traced function.")
-    _check_names(definition, [*(input_map or {}), *(return_elements or ())])
-    options = Owned(api.TF_NewImportGraphDefOptions(), "TF_DeleteImportGraphDefOptions")
-    with graph.as_default() if context.executor is not graph else contextlib.nullcontext():
-        for replaced, value in (input_map or {}).items():
-            node, _, index = replaced.partition(":")
-            tensor = graph.admit(convert_to_tensor(value))
-            api.TF_ImportGraphDefOptionsAddInputMapping(options, node.encode(), int(index or 0), tensor.port)
-        for earlier in graph.current_control_inputs:
-            api.TF_ImportGraphDefOptionsAddControlDependency(options, earlier.pointer)
-        with graph.name_scope("import" if name is None else name or _current_scope(graph)) as prefix:
-            api.TF_ImportGraphDefOptionsSetPrefix(options, prefix.encode())
-        api.TF_ImportGraphDefOptionsSetDefaultDevice(options, context.device.encode())
-        try:
-            api.TF_GraphImportGraphDef(graph.owner, Buffer(definition.SerializeToString()), options)
-        except errors.InvalidArgumentError as error:
-            raise ValueError(f"This GraphDef cannot be imported: {error}") from None
-        for operation in list(_adopt_new_operations(graph)):
-            record(_call_of(operation))
-    return None if return_elements is None else [graph.as_graph_element(prefix + each) for each in return_elements]
-
-
-def _current_scope(graph: Graph) -> str:
-    return graph.get_name_scope() and f"{graph.get_name_scope()}/"
-
-
-def _check_names(definition: Any, names: list[str]) -> None:
     nodes = {node.name for node in definition.node}
-    for name in names:
-        node, colon, index = str(name).partition(":")
-        if not isinstance(name, str) or node not in nodes or (colon and not index.isdecimal()):
-            raise ValueError(f"The GraphDef has nothing named {name!r}.")
+    replaced = {_split(each, nodes): value for each, value in (input_map or {}).items()}
+    wanted = [_split(each, nodes) for each in return_elements or ()]
+    with graph.as_default() if context.executor is not graph else contextlib.nullcontext():
+        inputs = {
+            (node, index or 0): graph.admit(convert_to_tensor(value)) for (node, index), value in replaced.items()
+        }
+        with graph.name_scope("import" if name is None else name) as prefix:
+            operations = _import(graph, definition, prefix, inputs, [node for node, _ in (*wanted, *inputs)])
+    for node, index in (*wanted, *inputs):
+        if index is not None and index >= len(operations[node].outputs):
+            raise ValueError(f"The GraphDef has nothing named '{node}:{index}'.")
+    elements = [
+        operations[node] if index is None else inputs.get((node, index), operations[node].outputs[index])
+        for node, index in wanted
+    ]
+    return None if return_elements is None else elements
+
+
+def _split(name: str, nodes: set[str]) -> tuple[str, int | None]:
+    """The node that a name belongs to and, where it names a tensor, the number of the output."""
+    node, colon, index = str(name).partition(":")
+    if not isinstance(name, str) or node not in nodes or (colon and not (index.isdecimal() and int(index) < 2**31)):
+        raise ValueError(f"The GraphDef has nothing named {name!r}.")
+    return node, int(index) if colon else None
+
+
+def _import(
+    graph: Graph, definition: Any, prefix: str, inputs: Mapping[tuple[str, int], GraphTensor], wanted: list[str]
+) -> dict[str, Operation]:
+    """Gives the operations for the `wanted` nodes, which are renamed where the graph has their names already."""
+    options = Owned(api.TF_NewImportGraphDefOptions(), "TF_DeleteImportGraphDefOptions")
+    api.TF_ImportGraphDefOptionsSetPrefix(options, prefix.encode())
+    api.TF_ImportGraphDefOptionsSetUniquifyNames(options, True)
+    api.TF_ImportGraphDefOptionsSetDefaultDevice(options, context.device.encode())
+    for (node, index), tensor in inputs.items():
+        api.TF_ImportGraphDefOptionsAddInputMapping(options, node.encode(), index, tensor.port)
+    for earlier in graph.current_control_inputs:
+        api.TF_ImportGraphDefOptionsAddControlDependency(options, earlier.pointer)
+    for node in wanted:
+        api.TF_ImportGraphDefOptionsAddReturnOperation(options, node.encode())
+    try:
+        pointer = api.TF_GraphImportGraphDefWithResults(graph.owner, Buffer(definition.SerializeToString()), options)
+    except errors.InvalidArgumentError as error:
+        raise ValueError(f"This GraphDef cannot be imported: {error}") from None
+    results = Owned(pointer, "TF_DeleteImportGraphDefResults")
+    for operation in list(_adopt_new_operations(graph)):
+        record(_call_of(operation))
+    count, found = ctypes.c_int(), ctypes.POINTER(ctypes.c_void_p)()
+    api.TF_ImportGraphDefResultsReturnOperations(results, ctypes.byref(count), ctypes.byref(found))
+    names = [api.TF_OperationName(found[index]).decode() for index in range(count.value)]
+    return {node: graph.operations[name] for node, name in zip(wanted, names, strict=True)}
 
 
 def _adopt_new_operations(graph: Graph) -> Iterator[Operation]:

@@ -9,7 +9,7 @@ from kerasnet_core import errors
 from kerasnet_core.capi import protos
 from kerasnet_core.capi.binding import Buffer, Port, api, array_of, declare, empty_array
 from kerasnet_core.capi.host import Array
-from kerasnet_core.capi.signatures import Argument, decode, signature_of
+from kerasnet_core.capi.signatures import Argument, decode, runtime_sizes, signature_of
 from kerasnet_core.dtypes import DType, as_dtype
 from kerasnet_core.shapes import ShapeLike, TensorShape
 from kerasnet_core.tensor import Tensor
@@ -89,7 +89,7 @@ class GraphTensor(Tensor):
     def set_shape(self, shape: ShapeLike) -> None:
         merged = self.shape.merge_with(shape)
         if merged != self.shape:
-            sizes = array_of("int64", [-1 if size is None else size for size in merged])
+            sizes = array_of("int64", runtime_sizes(merged))
             api.TF_GraphSetTensorShape(self.graph.owner, self.port, sizes, len(sizes))
             self._shape = merged
 

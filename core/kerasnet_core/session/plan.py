@@ -12,7 +12,11 @@ from kerasnet_core.graph.nodes import in_graph_order, needed_for
 from kerasnet_core.session.feeds import host_value
 from kerasnet_core.sparse import SparseTensor, SparseTensorValue
 
-declare("int TF_GraphNumFunctions(ptr)")
+declare("""
+    int TF_GraphNumFunctions(ptr)
+    void TF_SessionRun(ptr, ptr, ptr, ptr, int, ptr, ptr, int, ptr, int, ptr, status)
+    void TF_SessionPRun(ptr, str, ptr, ptr, int, ptr, ptr, int, ptr, int, status)
+""")
 
 _FEW_OPERATIONS = 8
 
@@ -32,7 +36,7 @@ class Plan:
 
     def __init__(self, graph: Graph, fetches: Sequence[Any], fed: Iterable[GraphTensor]) -> None:
         self._graph = graph
-        # The runtime keeps an executor for each order that it sees, so it is only ever shown one.
+        # The runtime looks up its executors by these lists, so it is only ever shown one order.
         self.fed = sorted(fed, key=lambda tensor: tensor.name)
         for tensor in self.fed:
             graph.as_graph_element(tensor)
@@ -40,8 +44,12 @@ class Plan:
                 raise ValueError(f"The value of {tensor.name!r} is built into the graph. Feed a placeholder instead.")
         parts = [_parts_of(graph, fetch) for fetch in fetches]
         elements = {id(part): part for each in parts for part in each}.values()
-        self.outputs = sorted((each for each in elements if isinstance(each, GraphTensor)), key=lambda each: each.name)
+        fetched = {each for each in elements if isinstance(each, GraphTensor)}
+        # The runtime refuses to fetch what is fed, or to run nothing.
+        self._echoed = [position for position, tensor in enumerate(self.fed) if tensor in fetched]
+        self.outputs = sorted(fetched.difference(self.fed), key=lambda tensor: tensor.name)
         self.targets = in_graph_order(each for each in elements if isinstance(each, Operation))
+        self._is_idle = not (self.outputs or self.targets)
         for tensor in (*self.fed, *self.outputs):
             if tensor.dtype.as_numpy_dtype is None:
                 raise TypeError(f"{tensor.name!r} is a {tensor.dtype.name} tensor, which cannot be fed or fetched.")
@@ -50,27 +58,38 @@ class Plan:
         self.target_pointers = array_of("ptr", [operation.pointer for operation in self.targets])
         self._dtypes = [tensor.dtype for tensor in self.outputs]
         self._results_class = type(array_of("ptr", [None] * len(self.outputs)))
-        positions = {tensor: position for position, tensor in enumerate(self.outputs)}
+        read = [*self.outputs, *(self.fed[position] for position in self._echoed)]
+        positions = {tensor: position for position, tensor in enumerate(read)}
         self._readers = [_reader(fetch, each, positions) for fetch, each in zip(fetches, parts, strict=True)]
 
     def is_light(self) -> bool:
-        """Whether there is too little here to share among threads. A function could hide any amount of work."""
+        """Whether there is too little here to share among threads."""
         needed = needed_for([*self.targets, *(tensor.op for tensor in self.outputs)], set(self.fed))
-        is_few = next(itertools.islice(needed, _FEW_OPERATIONS, None), None) is None
-        return is_few and not api.TF_GraphNumFunctions(self._graph.owner)
+        if next(itertools.islice(needed, _FEW_OPERATIONS, None), None):
+            return False
+        # A function could hide any amount of work, unless it only builds the dataset of a one-shot iterator.
+        builders = sum(operation.type == "OneShotIterator" for operation in self._graph.get_operations())
+        return bool(api.TF_GraphNumFunctions(self._graph.owner) <= builders)
 
-    def run(self, function: Any, session: int, first: Any, values: Mapping[GraphTensor, Any], *last: Any) -> list[Any]:
-        """One result for each fetch, from `TF_SessionRun` or `TF_SessionPRun`, which differ in `first` and `last`."""
-        inputs = pointers = None
+    def run(self, session: int, options: Any, values: Mapping[GraphTensor, Any]) -> list[Any]:
+        """One result for each fetch."""
+        return self._call(None if self._is_idle else api.unchecked_TF_SessionRun, session, options, values, None)
+
+    def run_partly(self, session: int, handle: bytes, values: Mapping[GraphTensor, Any]) -> list[Any]:
+        return self._call(api.unchecked_TF_SessionPRun, session, handle, values)
+
+    def _call(self, function: Any, session: int, how: Any, values: Mapping[GraphTensor, Any], *last: Any) -> list[Any]:
+        inputs, pointers = [], None
         if self.fed:
             inputs = [host_value(tensor, values[tensor]) for tensor in self.fed]
             pointers = array_of("ptr", [each.pointer for each in inputs])
         results, status = self._results_class(), thread_status()
         try:
-            function(
-                *(session, first, self.fed_ports, pointers, len(self.fed), self.output_ports, results, len(results)),
-                *(self.target_pointers, len(self.targets), *last, status),
-            )
+            if function:
+                function(
+                    session, how, self.fed_ports, pointers, len(inputs), self.output_ports, results, len(results),
+                    self.target_pointers, len(self.targets), *last, status,
+                )  # fmt: skip
             if api.TF_GetCode(status):
                 raise take_error(status)
             arrays = list(map(copy_out, results, self._dtypes))
@@ -80,6 +99,8 @@ class Plan:
         finally:
             for pointer in results:
                 api.TF_DeleteTensor(pointer)
+        for position in self._echoed:
+            arrays.append(inputs[position].numpy())
         return [read(arrays) for read in self._readers]
 
 

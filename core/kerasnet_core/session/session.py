@@ -23,9 +23,7 @@ declare("""
     void TF_CloseSession(ptr, status)
     void TF_DeleteSession(ptr, ptr)
     ptr TF_SessionListDevices(ptr, status)
-    void TF_SessionRun(ptr, ptr, ptr, ptr, int, ptr, ptr, int, ptr, int, ptr, status)
     void TF_SessionPRunSetup(ptr, ptr, int, ptr, int, ptr, int, ptr, status)
-    void TF_SessionPRun(ptr, str, ptr, ptr, int, ptr, ptr, int, ptr, int, status)
     void TF_DeletePRunHandle(ptr)
 """)
 
@@ -86,7 +84,7 @@ class Session:
         values = by_tensor(self.graph, feed_dict.items()) if feed_dict else _NO_FEEDS
         plan, usual = self._plan(leaves, values)
         chosen = usual if options is None else Buffer(protos.parsed(protos.RunOptions, options).SerializeToString())
-        results = plan.run(api.unchecked_TF_SessionRun, handle.pointer, chosen, values, None)
+        results = plan.run(handle.pointer, chosen, values)
         return results[0] if layout is None else layout.unflatten(results)
 
     def make_callable(self, fetches: Any, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
@@ -103,7 +101,7 @@ class Session:
             if len(arguments) != len(keys):
                 raise TypeError(f"This callable takes {len(keys)} values, but got {len(arguments)}.")
             values = by_tensor(self.graph, zip(keys, arguments, strict=True)) if keys else _NO_FEEDS
-            results = plan.run(api.unchecked_TF_SessionRun, handle.pointer, options, values, None)
+            results = plan.run(handle.pointer, options, values)
             return layout.unflatten(results) if is_nested else results[0]
 
         return call
@@ -132,7 +130,7 @@ class Session:
         leaves, layout = nest.take_apart(fetches)
         values = by_tensor(self.graph, (feed_dict or {}).items())
         plan, _ = self._plan(leaves, values)
-        return layout.unflatten(plan.run(api.unchecked_TF_SessionPRun, session.pointer, handle.encode(), values))
+        return layout.unflatten(plan.run_partly(session.pointer, handle.encode(), values))
 
     def list_devices(self) -> list[runtime.Device]:
         """Each device's `name`, `device_type` and `memory_limit_bytes`."""

@@ -31,5 +31,7 @@ def set_intra_op_parallelism_threads(num_threads: int) -> None:
 
 
 def _set(field: str, num_threads: int) -> None:
+    if num_threads < 0:
+        raise ValueError(f"A number of threads cannot be negative, but got {num_threads}.")
     if num_threads != getattr(runtime.config, field):
         runtime.configure(**{field: num_threads})

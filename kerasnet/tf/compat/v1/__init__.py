@@ -3,9 +3,10 @@
 import sys as _sys
 from typing import Any as _Any
 
-from kerasnet.tf.compat.v1 import train
+from kerasnet.tf.compat.v1 import nn, train
 from kerasnet.tf.compat.v1.placeholders import *
 from kerasnet.tf.compat.v1.variables import *
+from kerasnet.tf.data import v1 as data
 from kerasnet_core.capi.protos import AttrValue, ConfigProto, GPUOptions, GraphDef, NodeDef, RunOptions
 from kerasnet_core.graph.defaults import (
     disable_eager_execution,
