@@ -204,7 +204,8 @@ def _places(count: Size, length: Size, step: Size) -> Tensor:
     """The index in the signal of each sample of each frame."""
     if any(isinstance(each, int) and each < 1 for each in (length, step)):
         raise ValueError(f"A frame's length and step must be positive, but got {length} and {step}.")
-    return array.range(length) + array.range(count)[:, None] * step
+    starts: Tensor = array.range(count) * step
+    return starts[:, None] + array.range(length)
 
 
 def frame(

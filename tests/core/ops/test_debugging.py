@@ -3,6 +3,7 @@ import pytest
 
 from kerasnet import tf
 from kerasnet_core import checks
+from kerasnet_core.ops import debugging
 from tests.processes import run_python
 
 # For each assertion: its further arguments, a first argument that passes, and one that fails.
@@ -28,6 +29,7 @@ ABOUT_TYPES_AND_RANKS = {
     "assert_scalar": ([], 1, [1]),
     "assert_type": (["int32"], 1, 1.0),
     "assert_integer": ([], 1, 1.0),
+    "assert_shapes": ([], [[1]], [[1, 2]]),
 }
 
 
@@ -36,15 +38,17 @@ def test_assertions_pass_and_fail_as_tensorflows_do(oracle):
 
     def program(tf, table):
         def outcome(name, value, rest):
+            first = [(tf.constant(value), ("N", "N"))] if name == "assert_shapes" else tf.constant(value)
             try:
-                getattr(tf.debugging, name)(tf.constant(value), *rest, message="my words")
+                getattr(tf.debugging, name)(first, *rest, **({} if name == "Assert" else {"message": "my words"}))
             except Exception as error:
                 return f"{type(error).__name__} {'my words' in str(error)}"
             return "passed"
 
         return {name: [outcome(name, value, rest) for value in values] for name, (rest, *values) in table.items()}
 
-    table = floats | ABOUT_TYPES_AND_RANKS
+    table = floats | ABOUT_TYPES_AND_RANKS | {"Assert": ([["my words"]], True, False)}
+    assert sorted(table) == sorted(debugging.__all__)
     oracle.agree_with_tf(program, table)
 
 
