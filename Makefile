@@ -13,6 +13,9 @@ test: .venv/installed-test
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 2 --dist loadfile
 
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/training.py $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

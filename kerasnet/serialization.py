@@ -5,7 +5,7 @@ import contextvars
 import difflib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
 
@@ -148,7 +148,7 @@ class Catalog:
     def _members(self) -> dict[str, Any]:
         return {name: each for name, each in self._namespace.items() if _is_member(name, each)}
 
-    def _refuse(self, name: str) -> None:
+    def _refuse(self, name: str) -> NoReturn:
         known = sorted({snake_case(key) for key in self._members()})
         close = difflib.get_close_matches(snake_case(name), known, n=3)
         hint = f"Did you mean {' or '.join(map(repr, close))}?" if close else f"Known names: {', '.join(known)}."

@@ -1,0 +1,61 @@
+"""Where a model's data enters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kerasnet import config
+from kerasnet.layers.layer import Layer
+from kerasnet.serialization import Config
+from kerasnet.symbolic import KerasTensor, Node
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.shapes import TensorShape
+
+__all__ = ["Input", "InputLayer"]
+
+Sizes = Sequence[int | None]
+
+
+class InputLayer(Layer):
+    """The layer behind `Input`, with the same arguments. `input_shape` is an older name for `shape`."""
+
+    def __init__(
+        self,
+        shape: Sizes | int | None = None,
+        batch_size: int | None = None,
+        dtype: DTypeLike = None,
+        *,
+        batch_shape: Sizes | None = None,
+        name: str | None = None,
+        input_shape: Sizes | int | None = None,
+        batch_input_shape: Sizes | None = None,
+    ) -> None:
+        super().__init__(name=name, dtype=config.standardize_dtype(dtype))
+        shape = input_shape if shape is None else shape
+        batch_shape = batch_input_shape if batch_shape is None else batch_shape
+        if (shape is None) == (batch_shape is None) or (shape is None and batch_size is not None):
+            raise ValueError("An input needs either shape (without the batch axis), such as (28, 28), or batch_shape.")
+        self.batch_shape = tuple(TensorShape([batch_size]) + shape if batch_shape is None else TensorShape(batch_shape))
+        self.built = True
+        Node(self, (), {}, KerasTensor(self.batch_shape, self.dtype, name=self.name))
+
+    def get_config(self) -> Config:
+        return {"batch_shape": self.batch_shape, "dtype": self.dtype, "name": self.name}
+
+
+def Input(
+    shape: Sizes | int | None = None,
+    batch_size: int | None = None,
+    dtype: DTypeLike = None,
+    sparse: bool | None = None,
+    ragged: bool | None = None,
+    batch_shape: Sizes | None = None,
+    name: str | None = None,
+) -> Any:
+    """A symbolic tensor that starts a model.
+
+    `shape` leaves out the batch axis, and has `None` for a size that varies; `batch_shape` includes it.
+    `dtype` defaults to float32. Sparse and ragged inputs are not supported.
+    """
+    if sparse or ragged:
+        raise NotImplementedError("Sparse and ragged inputs are not supported. fit makes sparse data dense by itself.")
+    return InputLayer(shape, batch_size, dtype, batch_shape=batch_shape, name=name).output

@@ -1,0 +1,18 @@
+"""Computing in 16 bits while weights stay in 32."""
+
+from kerasnet.config import DTypePolicy, dtype_policy, set_dtype_policy
+from kerasnet.optimizers import LossScaleOptimizer
+
+__all__ = [
+    "DTypePolicy",
+    "LossScaleOptimizer",
+    "Policy",
+    "dtype_policy",
+    "global_policy",
+    "set_dtype_policy",
+    "set_global_policy",
+]
+
+Policy = DTypePolicy
+global_policy = dtype_policy
+set_global_policy = set_dtype_policy

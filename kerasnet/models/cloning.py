@@ -1,0 +1,72 @@
+"""A copy of a model's architecture with new layers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from kerasnet.layers.input_layer import Input
+from kerasnet.layers.layer import Layer
+from kerasnet.models.model import Model
+from kerasnet.models.sequential import Sequential
+from kerasnet.models.structure import node_of
+from kerasnet.serialization import custom_object_scope
+from kerasnet.symbolic import Operation
+from kerasnet_core import nest
+
+
+def clone_model(
+    model: Model,
+    input_tensors: Any = None,
+    clone_function: Callable[[Any], Any] | None = None,
+    call_function: Callable[..., Any] | None = None,
+    recursive: bool = False,
+) -> Any:
+    """A model like `model`, with new weights, on new inputs or on `input_tensors`.
+
+    `clone_function(layer)` makes each new layer, by default from its config; with `recursive` it is also
+    applied inside nested models. `call_function(layer, *args, **kwargs)` stands in for each call.
+    """
+    clones: dict[int, Any] = {}
+
+    def clone_of(layer: Operation) -> Any:
+        if id(layer) not in clones:
+            if not isinstance(layer, Layer):
+                clones[id(layer)] = layer
+            elif isinstance(layer, Model) and _is_open(layer) and (recursive or clone_function is None):
+                clones[id(layer)] = copy(layer, None)
+            else:
+                clones[id(layer)] = (clone_function or _from_config)(layer)
+        return clones[id(layer)]
+
+    def perform(layer: Operation, *args: Any, **kwargs: Any) -> Any:
+        return call_function(clone_of(layer), *args, **kwargs) if call_function else clone_of(layer)(*args, **kwargs)
+
+    def copy(source: Model, inputs: Any) -> Model:
+        structure = source._structure
+        if inputs is None and structure is not None:
+            inputs = nest.map_structure(_like, structure.input_structure)
+        if isinstance(source, Sequential) and call_function is None:
+            start = [] if inputs is None else nest.flatten(inputs)
+            return Sequential([*start, *map(clone_of, source.layers)], source.trainable, source.name)
+        if structure is None:
+            raise ValueError("call_function needs a model whose inputs are known. Start it with an Input.")
+        return Model(inputs, structure.run(nest.flatten(inputs), perform), source.name, trainable=source.trainable)
+
+    if _is_open(model):
+        return copy(model, input_tensors)
+    if input_tensors is not None or clone_function or call_function or recursive:
+        raise ValueError("A subclassed model is cloned from its config alone, so the other arguments cannot apply.")
+    return _from_config(model)
+
+
+def _is_open(model: Model) -> bool:
+    return isinstance(model, Sequential) or model._structure is not None
+
+
+def _like(tensor: Any) -> Any:
+    return Input(batch_shape=tensor.shape, dtype=tensor.dtype, name=node_of(tensor).operation.name)
+
+
+def _from_config(layer: Layer) -> Layer:
+    # The user's classes are at hand, so they need not be registered.
+    with custom_object_scope({type(each).__name__: type(each) for each in layer._flatten_layers()}):
+        return type(layer).from_config(layer.get_config())

@@ -1,0 +1,90 @@
+"""A model's layers as a table."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from kerasnet.layers.layer import Layer
+from kerasnet.models.structure import node_of
+from kerasnet.symbolic import shapes_of
+
+
+def table(model: Any, expand_nested: bool, show_trainable: bool, layer_range: Sequence[str] | None) -> list[list[str]]:
+    """The heading and one row for each layer. Connections are listed only where they are not simply a chain."""
+    layers = model.layers
+    if layer_range is not None:
+        first, last = (layers.index(model.get_layer(name)) for name in layer_range)
+        layers = layers[first : last + 1]
+    nodes = model._structure.nodes if model._structure else ()
+    is_chain = all(len(node.input_tensors) <= 1 for node in nodes) and len(model.outputs or ()) <= 1
+    heading = ["Layer (type)", "Output Shape", "Param #", "Connected to", "Trainable"]
+    shown = [0, 1, 2, *([] if is_chain else [3]), *([4] if show_trainable else [])]
+    return [[row[column] for column in shown] for row in (heading, *_rows(model, layers, expand_nested, ""))]
+
+
+def _rows(model: Any, layers: Sequence[Layer], expand_nested: bool, indent: str) -> Iterator[list[str]]:
+    for layer in layers:
+        nodes = [node for node in layer._inbound_nodes if model._structure and node in model._structure.nodes]
+        shapes = [shapes_of(node.output_structure) for node in nodes] or [_shape_as_built(layer)]
+        parents = [node_of(tensor).operation.name for node in nodes for tensor in node.input_tensors]
+        yield [
+            f"{indent}{layer.name} ({type(layer).__name__})",
+            ", ".join(dict.fromkeys(map(str, shapes))),
+            f"{_count(layer.weights):,}" if layer.built else "0 (unbuilt)",
+            ", ".join(parents) or "-",
+            "-" if not layer.weights else "Y" if layer.trainable else "N",
+        ]
+        if expand_nested and hasattr(layer, "layers"):
+            yield from _rows(layer, layer.layers, expand_nested, f"{indent}- ")
+
+
+def _shape_as_built(layer: Layer) -> Any:
+    try:
+        return layer.compute_output_shape(**layer._build_shapes) if layer._build_shapes else "?"
+    except Exception:  # Shapes alone may not be enough to call a user's layer, and the table should still print.
+        return "?"
+
+
+def totals(model: Any) -> list[str]:
+    groups = {
+        "Total": model.weights,
+        "Trainable": model.trainable_weights,
+        "Non-trainable": model.non_trainable_weights,
+    }
+    return [f"{title} params: {_count(weights):,} ({_memory(weights)})" for title, weights in groups.items()]
+
+
+def as_text(model: Any, rows: list[list[str]], line_length: int | None, positions: Sequence[float] | None) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if positions is not None or line_length is not None:
+        shares = positions or [sum(widths[: index + 1]) for index in range(len(widths))]
+        ends = [int((line_length or 100) * share / shares[-1]) for share in shares]
+        if len(ends) != len(widths):
+            raise ValueError(
+                f"positions needs the right edge of each of the {len(widths)} columns, but has {len(ends)}."
+            )
+        widths = [max(end - start - 2, 1) for start, end in zip([0, *ends], ends, strict=False)]
+    lines = [_wrapped(row, widths) for row in rows]
+    rule = "-" * (sum(widths) + 2 * len(widths) - 2)
+    return "\n".join([f'Model: "{model.name}"', rule, lines[0], rule, *lines[1:], rule, *totals(model)])
+
+
+def _wrapped(row: list[str], widths: list[int]) -> str:
+    cells = [textwrap.wrap(cell, width) for cell, width in zip(row, widths, strict=True)]
+    height = max(map(len, cells))
+    padded = [
+        [(str.rjust if column == 2 else str.ljust)(line, width) for line in [*cell, *[""] * (height - len(cell))]]
+        for column, (cell, width) in enumerate(zip(cells, widths, strict=True))
+    ]
+    return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def _count(weights: Sequence[Any]) -> int:
+    return sum(math.prod(weight.shape) for weight in weights)
+
+
+def _memory(weights: Sequence[Any]) -> str:
+    size = sum(math.prod(weight.shape) * weight.dtype.size for weight in weights)
+    power = min(max(size.bit_length() - 1, 0) // 10, 3)
+    return f"{size / 1024**power:.2f} {['B', 'KB', 'MB', 'GB'][power]}"

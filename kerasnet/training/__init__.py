@@ -1,0 +1,1 @@
+"""From data to a trained model: sources of batches, compiled steps, and the loop over them."""

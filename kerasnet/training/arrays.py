@@ -1,0 +1,138 @@
+"""Users' data as NumPy arrays in an `(x, y, sample_weight)` structure."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import nest
+from kerasnet_core.capi.host import Array
+from kerasnet_core.ops import sparse
+from kerasnet_core.sparse import SparseTensor
+from kerasnet_core.tensor import to_array
+
+
+def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
+    """The three parts of a batch that is `x`, `(x,)`, `(x, y)` or `(x, y, sample_weight)`; a missing one is `None`."""
+    if not isinstance(data, tuple | list):
+        return data, None, None
+    if not 1 <= len(data) <= 3:
+        raise ValueError(f"A batch is x, (x, y) or (x, y, sample_weight), but got {len(data)} parts.")
+    x, y, sample_weight = (*data, None, None)[:3]
+    return x, y, sample_weight
+
+
+def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    """The shortest batch that `unpack_x_y_sample_weight` takes apart into these."""
+    if sample_weight is not None:
+        return x, y, sample_weight
+    if y is not None:
+        return x, y
+    return (x,) if isinstance(x, tuple | list) else x
+
+
+def as_arrays(data: Any, name: str) -> Any:
+    """`data` with an array for each tensor, frame or list of values. Arrays and sparse matrices are not copied."""
+    if data is None or hasattr(data, "tocsr"):
+        return data if data is None else data.tocsr()
+    if isinstance(data, Mapping):
+        return {key: as_arrays(value, str(key)) for key, value in data.items()}
+    if isinstance(data, list | tuple) and not _is_one_array(data):
+        parts = [as_arrays(part, name) for part in data]
+        return data._make(parts) if hasattr(data, "_make") else type(data)(parts)
+    if hasattr(data, "iloc"):
+        return _from_pandas(data, name)
+    if isinstance(data, SparseTensor):
+        data = sparse.to_dense(sparse.reorder(data))
+    try:
+        array = data if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT" else to_array(data)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {name}. {error}") from None
+    if array.ndim == 0:
+        raise ValueError(f"{name} needs a first axis that counts its rows, but is a single value. Is batch() missing?")
+    return array
+
+
+def _is_one_array(values: Any) -> bool:
+    """Whether nested lists hold single values, as opposed to the arrays of several inputs."""
+    while isinstance(values, list | tuple) and values:
+        values = values[0]
+    return isinstance(values, list | tuple | int | float | str | bytes | np.generic)
+
+
+def _from_pandas(table: Any, name: str) -> Array:
+    """Rows by position, whatever the index. A Series becomes one column."""
+    frame = table if table.ndim == 2 else table.to_frame(name if table.name is None else table.name)
+    columns = [_column(values, label) for label, values in frame.items()]
+    texts = [(label, column) for label, column in zip(frame, columns, strict=True) if column.dtype.kind == "O"]
+    if 0 < len(texts) < len(columns):
+        label, column = texts[0]
+        example = next((text for text in column if not _is_number(text)), column[0]).decode()
+        raise ValueError(
+            f"The column {label!r} of {name} holds text, such as {example!r}, beside columns of numbers. "
+            "Drop it, encode it, or pass a dict of columns to a model that looks it up."
+        )
+    return np.stack(columns, axis=1)
+
+
+def _column(values: Any, label: Any) -> Array:
+    missing = values.isna().to_numpy()
+    if missing.any():
+        raise ValueError(f"The column {label!r} has no value in row {missing.argmax()}. Use fillna or dropna first.")
+    array = np.asarray(values)
+    try:
+        return to_array(array)
+    except (TypeError, ValueError):
+        odd = next((value for value in array if not _is_number(value)), array[0])
+        raise ValueError(f"The column {label!r} holds {odd!r} where a number is needed.") from None
+
+
+def _is_number(value: Any) -> bool:
+    try:
+        float(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def refuse_text(data: Any, name: str) -> None:
+    """Raises if `data`, which must be numbers, is a column or an array of text."""
+    if hasattr(data, "iloc") or (isinstance(data, np.ndarray) and data.dtype.kind in "OSUT"):
+        first = np.ravel(data[:1])
+        if first.size and all(isinstance(value, str | bytes) for value in first):
+            label = next(iter(data.columns)) if hasattr(data, "columns") else getattr(data, "name", None)
+            values = np.ravel(data)
+            example = next((value for value in values if not _is_number(value)), values[0])
+            place = name if label is None else f"The column {label!r} of {name}"
+            raise ValueError(
+                f"{place} holds text, such as {example!r}, where numbers are needed. "
+                "Convert it first, for example with StringLookup or pandas.factorize."
+            )
+
+
+def row_count(x: Any, y: Any, sample_weight: Any) -> int:
+    """The number of rows, which all arrays must share."""
+    parts = {"x": x, "y": y, "sample_weight": sample_weight}
+    counts = {name: [leaf.shape[0] for leaf in nest.flatten(part) if leaf is not None] for name, part in parts.items()}
+    distinct = {count for listed in counts.values() for count in listed}
+    if len(distinct) > 1:
+        sizes = "; ".join(f"{name} has {str(listed[:8])[1:-1]}" for name, listed in counts.items() if listed)
+        raise ValueError(
+            f"All arrays need the same number of rows, but {sizes}. "
+            "A list of arrays means several inputs or outputs; np.stack makes one of them."
+        )
+    if not any(distinct):
+        raise ValueError("The data has no rows. Check the filter, split or folder that it came from.")
+    return int(distinct.pop())
+
+
+def weights_by_class(y: Any, class_weight: Mapping[int, float]) -> Array:
+    """A weight for each label of `y`, which holds integers or is one-hot. An unlisted class weighs 1."""
+    if not isinstance(y, np.ndarray):
+        raise ValueError("class_weight needs labels for a single output. Use sample_weight for several.")
+    if y.ndim > 1:
+        y = y[..., 0] if y.shape[-1] == 1 else y.argmax(-1)
+    weights = np.ones(y.shape, np.float32)
+    for label, weight in class_weight.items():
+        weights[np.rint(y) == int(label)] = weight
+    return weights

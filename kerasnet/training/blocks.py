@@ -1,0 +1,100 @@
+"""Blocks: batches of one shape, side by side in the runtime's memory, for one call to run through."""
+
+import math
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import nest
+from kerasnet_core.capi.host import Array, HostTensor
+from kerasnet_core.dtypes import DType, as_dtype, string
+from kerasnet_core.eager import EagerTensor
+from kerasnet_core.tensor import Tensor
+
+BLOCK_BYTES = 4 << 20
+MOST_BATCHES = 1024
+
+Form = tuple[tuple[DType, tuple[int, ...]] | None, ...]
+"""The type and shape of each leaf of a batch."""
+
+
+def form_of(leaves: Sequence[Any], rows: int | None, float_type: DType) -> Form:
+    """The form of a batch of `rows` rows of these arrays, or with `None`, of the arrays as they are."""
+
+    def leaf_form(array: Array) -> tuple[DType, tuple[int, ...]]:
+        dtype = as_dtype(array.dtype)
+        return float_type if dtype.is_floating else dtype, array.shape if rows is None else (rows, *array.shape[1:])
+
+    return tuple(None if leaf is None else leaf_form(leaf) for leaf in leaves)
+
+
+def capacity_for(form: Form, steps: int | None) -> int:
+    """How many batches a block has room for. XLA compiles for each capacity, so there are few."""
+    batch_bytes = sum(dtype.size * math.prod(shape) for dtype, shape in filter(None, form))
+    needed = MOST_BATCHES if steps is None else 1 << (steps - 1).bit_length()
+    return min(max(BLOCK_BYTES // max(batch_bytes, 1), 2), needed, MOST_BATCHES)
+
+
+class Block:
+    """Room for `capacity` batches of one form, of which the first `count` are filled in.
+
+    `views` has a `(capacity, *batch shape)` array for each leaf that is not `None`. With a capacity of 1
+    the tensors have no such first axis, so that a step can take them as they are.
+    """
+
+    def __init__(self, layout: nest.Layout, form: Form, capacity: int) -> None:
+        self.layout = layout
+        self.form = form
+        self.capacity = capacity
+        self.count = 0
+        self.is_last = False
+        self._room: list[HostTensor | None] = []
+        self.views: list[Array] = []
+        for dtype, shape in filter(None, form):
+            room = None if dtype is string else HostTensor(dtype, shape if capacity == 1 else (capacity, *shape))
+            self._room.append(room)
+            self.views.append(
+                np.empty((capacity, *shape), object) if room is None else room.view().reshape(capacity, *shape)
+            )
+        self.tensors: list[Tensor] = []
+
+    def append(self, leaves: Sequence[Any]) -> None:
+        for view, leaf in zip(self.views, (leaf for leaf in leaves if leaf is not None), strict=True):
+            view[self.count] = leaf.toarray() if hasattr(leaf, "toarray") else leaf
+        self.count += 1
+
+    def sealed(self) -> "Block":
+        """Hands the memory to the runtime. Nothing may be written from now on."""
+        used = 0 if self.capacity == 1 else slice(self.count)
+        self.tensors = [
+            EagerTensor.from_host(room or HostTensor.from_array(view[used]))
+            for room, view in zip(self._room, self.views, strict=True)
+        ]
+        self._room, self.views = [], []
+        return self
+
+
+def read_ahead(blocks: Iterator[Block]) -> Generator[Block]:
+    """The same blocks, with the next one gathered by a thread while the runtime works on this one."""
+    block = next(blocks, None)
+    while block is not None and not block.is_last:
+        upcoming: Future[Block | None] = Future()
+        gatherer = threading.Thread(target=_gather, args=(blocks, upcoming), daemon=True)
+        gatherer.start()
+        try:
+            yield block
+        finally:
+            gatherer.join()  # Even after an error, so that the user's generator is not left running.
+        block = upcoming.result()
+    if block is not None:
+        yield block
+
+
+def _gather(blocks: Iterator[Block], upcoming: Future[Block | None]) -> None:
+    try:
+        upcoming.set_result(next(blocks, None))
+    except BaseException as error:
+        upcoming.set_exception(error)

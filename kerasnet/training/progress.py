@@ -1,0 +1,58 @@
+"""What a run prints: a bar in a terminal or notebook, and one line for each epoch."""
+
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from kerasnet import config
+
+
+class Progress:
+    """The display of one epoch or pass. `verbose` 0 prints nothing and 2 never draws a bar."""
+
+    def __init__(self, title: str, total: int | None, verbose: int | str, done: int = 0) -> None:
+        self._verbose = config.one_of(verbose, ("auto", 0, 1, 2), "verbose")
+        self._title = title
+        self._first = self._done = done
+        self._started = time.perf_counter()
+        self._bar: Any = None
+        if verbose in ("auto", 1) and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+            from tqdm.auto import tqdm  # Slow to import, and a job that writes to a log never needs it.
+
+            self._bar = tqdm(
+                desc=title, total=total, initial=done, unit="step", file=sys.stdout, leave=False, dynamic_ncols=True
+            )
+
+    def advance(self, done: int, logs: Mapping[str, Any]) -> None:
+        if self._bar is not None:
+            self._bar.set_postfix_str(_figures(logs), refresh=False)
+            self._bar.update(done - self._done)
+        self._done = done
+
+    def finish(self, logs: Mapping[str, Any]) -> None:
+        """Replaces the bar with the line that stays."""
+        self._close_bar()
+        if self._verbose:
+            seconds = time.perf_counter() - self._started
+            pace = (
+                f"{self._done} steps in {seconds:.1f}s, {1000 * seconds / max(self._done - self._first, 1):.3g} ms/step"
+            )
+            print(" - ".join(filter(None, [self._title, pace, _figures(logs)])), flush=True)
+
+    def _close_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._close_bar()
+
+
+def _figures(logs: Mapping[str, Any]) -> str:
+    means = {name: float(np.mean(value)) for name, value in logs.items()}
+    return " - ".join(f"{name}: {mean:{'.4e' if 0 < abs(mean) < 1e-3 else '.4f'}}" for name, mean in means.items())

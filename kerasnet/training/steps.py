@@ -1,0 +1,200 @@
+"""A model's step, traced once for each form of batch and looped over a block inside the runtime."""
+
+import contextlib
+import functools
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from kerasnet.training import compiler_rule
+from kerasnet.training.blocks import Block
+from kerasnet_core import checks, dtypes, errors, nest
+from kerasnet_core.autodiff import zeros_for
+from kerasnet_core.control_flow.loops import loop
+from kerasnet_core.dispatch import apply, perform
+from kerasnet_core.eager import eager
+from kerasnet_core.function import functions_run_eagerly, warn_of_eager_fallback
+from kerasnet_core.ops import array
+from kerasnet_core.shapes import TensorShape, TensorSpec
+from kerasnet_core.tensor import Tensor
+from kerasnet_core.tracing import RuntimeFunction, trace
+from kerasnet_core.variable import Variable
+
+_MOST_EXACT_TRACES = 3  # Beyond this, the sizes that have varied among single batches are traced as unknown.
+_INDEX = TensorSpec((), dtypes.int32)
+
+
+class Step:
+    """Runs `body(batch)` on the batches of blocks, and counts them in `counter`.
+
+    With `keeps_all`, a run returns the results of all its batches. Otherwise it returns the last one's.
+    """
+
+    def __init__(
+        self, body: Callable[[Any], Any], counter: Variable, keeps_all: bool, run_eagerly: bool, jit_compile: bool | str
+    ) -> None:
+        self._body = body
+        self._counter = counter
+        self._keeps_all = keeps_all
+        self._runs_eagerly = run_eagerly
+        self._jit_compile = jit_compile
+        self._by_form: dict[Any, _Trace] = {}
+        self.traces: list[_Trace] = []
+        self._lock = threading.Lock()
+
+    def run(
+        self, block: Block, start: int, stop: int, step_count: int, epoch_length: int | None
+    ) -> tuple[int, list[Any]]:
+        """Runs batches from `start` to at most `stop`. Returns where it stopped, and the results as arrays."""
+        traced = None if self._runs_eagerly or functions_run_eagerly() else self._trace_for(block)
+        if traced is None:
+            with _uninterrupted():
+                result = self._counted(block, _batch_at(block.tensors, start, block.capacity))
+            return start + 1, [_to_numpy(result)]
+        uses_xla = self._jit_compile is True
+        if self._jit_compile == "auto" and block.capacity > 1:
+            steps_left = traced.first_compiled_step(epoch_length) - step_count
+            uses_xla, stop = steps_left <= 0, stop if steps_left <= 0 else int(min(stop, start + steps_left))
+        return stop, traced.run(block, start, stop, uses_xla)
+
+    def _counted(self, block: Block, tensors: Sequence[Tensor]) -> Any:
+        remaining = iter(tensors)
+        result = self._body(block.layout.unflatten(leaf and next(remaining) for leaf in block.form))
+        self._counter.assign_add(1)
+        return result
+
+    def _trace_for(self, block: Block) -> "_Trace | None":
+        key = block.layout, block.form, block.capacity == 1
+        if key not in self._by_form:
+            with self._lock:
+                try:
+                    traced = self._matching_trace(block)
+                except errors.OperatorNotAllowedInGraphError as error:
+                    self._runs_eagerly = True
+                    warn_of_eager_fallback("The model", error)
+                    return None
+            if len(self._by_form) > 1000:
+                self._by_form.clear()
+            self._by_form[key] = traced
+            return traced
+        return self._by_form[key]
+
+    def _matching_trace(self, block: Block) -> "_Trace":
+        specs = [TensorSpec(shape, dtype) for dtype, shape in filter(None, block.form)]
+        kind = block.layout, [leaf and (leaf[0], len(leaf[1])) for leaf in block.form]
+        related = [traced for traced in self.traces if traced.kind == kind]
+        if block.capacity == 1 and len(related) >= _MOST_EXACT_TRACES and all(each.specs != specs for each in related):
+            for traced in related:
+                specs = list(map(_relaxed, specs, traced.specs))
+        if found := next((traced for traced in related if traced.specs == specs), None):
+            return found
+        self.traces.append(_Trace(lambda *tensors: self._counted(block, tensors), specs, kind, self._keeps_all))
+        return self.traces[-1]
+
+
+class _Trace:
+    """One trace of a step, and the loops around it."""
+
+    def __init__(self, body: Callable[..., Any], specs: list[TensorSpec], kind: Any, keeps_all: bool) -> None:
+        self.specs = specs
+        self.kind = kind
+        self._keeps_all = keeps_all
+        self._all_passed = Variable(True, trainable=False)
+        with checks.reporting_to(self._all_passed):
+            self.function = trace(body, specs, "step")
+        self._stacks = all(spec.shape.is_fully_defined() for spec in self.function.output_specs)
+        self._loops: dict[tuple[int, bool], RuntimeFunction] = {}
+        self.first_compiled_step = functools.cache(functools.partial(compiler_rule.first_compiled_step, self.function))
+
+    def run(self, block: Block, start: int, stop: int, uses_xla: bool) -> list[Any]:
+        if not uses_xla and (block.capacity == 1 or not self._stacks):
+            results = [self._run_one(block, index) for index in range(start, stop)]
+            return results if self._keeps_all else results[-1:]
+        is_guarded = uses_xla and "Assert" in self.function.op_types
+        if is_guarded:
+            self._all_passed.assign(True)
+            saved = self._snapshot()
+        reached, outputs = self._run_loop(block, start, stop, uses_xla)
+        if is_guarded and not self._all_passed.numpy():
+            # XLA dropped the failing assertion and carried on. Go back, and let the kernels meet that batch.
+            for handle, value in zip(self._state, saved, strict=True):
+                perform("AssignVariableOp", handle, value)
+            self._run_loop(block, start, int(reached) - 1, uses_xla)
+            self._run_one(block, int(reached) - 1)
+        arrays = [np.asarray(output.numpy()) for output in outputs]
+        if not self._keeps_all:
+            return [self.function.pack(arrays)]
+        return [self.function.pack(stack[index] for stack in arrays) for index in range(stop - start)]
+
+    def _run_one(self, block: Block, index: int) -> Any:
+        return _to_numpy(self.function(*_batch_at(block.tensors, index, block.capacity)))
+
+    def _run_loop(self, block: Block, start: int, stop: int, uses_xla: bool) -> Any:
+        key = block.capacity, uses_xla
+        if key not in self._loops:
+            axis = TensorShape([] if block.capacity == 1 else [block.capacity if uses_xla else None])
+            stacked = [TensorSpec(axis + spec.shape, spec.dtype) for spec in self.specs]
+            body = functools.partial(self._loop, *key)
+            self._loops[key] = trace(body, [_INDEX, _INDEX, stacked], "steps", jit_compile=uses_xla)
+        return self._loops[key](eager.literal(start, None), eager.literal(stop, None), *block.tensors)
+
+    def _loop(self, capacity: int, uses_xla: bool, start: Tensor, stop: Tensor, stacked: list[Tensor]) -> Any:
+        def step(_: Tensor, state: Any) -> tuple[Any, Any]:
+            results = self.function(*_batch_at(stacked, state[0], capacity))
+            outputs = [leaf for leaf in nest.flatten(results) if leaf is not None]
+            return ((state[0] + 1, []), outputs) if self._keeps_all else ((state[0] + 1, outputs), None)
+
+        def goes_on(state: Any) -> Tensor:
+            is_inside: Tensor = state[0] < stop
+            return is_inside & self._all_passed if uses_xla else is_inside
+
+        last = [] if self._keeps_all else list(map(zeros_for, self.function.output_specs))
+        # Steps depend on each other through the variables, and overlapping them would only cost memory.
+        (reached, last), stacks = loop(step, (start, last), capacity, goes_on, parallel_iterations=1)
+        return reached, stacks if self._keeps_all else last
+
+    @functools.cached_property
+    def _state(self) -> list[Any]:
+        """The handles of the variables that the step changes."""
+        return [handle for handle in self.function.captures if id(handle) in self.function.written]
+
+    @functools.cached_property
+    def _snapshot(self) -> RuntimeFunction:
+        return trace(
+            lambda: [apply("ReadVariableOp", each, dtype=each.value_dtype) for each in self._state], [], "snapshot"
+        )
+
+
+def _batch_at(tensors: Sequence[Tensor], index: Any, capacity: int) -> Sequence[Tensor]:
+    return tensors if capacity == 1 else [array.gather(tensor, index) for tensor in tensors]
+
+
+def _relaxed(spec: TensorSpec, other: TensorSpec) -> TensorSpec:
+    return TensorSpec(spec.shape.most_specific_compatible_shape(other.shape), spec.dtype)
+
+
+def _to_numpy(results: Any) -> Any:
+    return nest.map_structure(lambda leaf: np.asarray(leaf.numpy()) if isinstance(leaf, Tensor) else leaf, results)
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds back a first Ctrl-C until the block ends, so that an eager step is not half applied."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield
+        return
+    held = []
+
+    def hold(*_: object) -> None:
+        held.append(signal.signal(signal.SIGINT, previous))
+
+    previous = signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if held:
+        signal.raise_signal(signal.SIGINT)
