@@ -1,0 +1,88 @@
+"""Writing a file so that a crash at any moment leaves either the old one or the new one, whole."""
+
+import contextlib
+import errno
+import fcntl
+import glob
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+__all__ = ["PathLike", "replacing"]
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_UNFINISHED = ".unfinished"
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yields a temporary path to write, which takes the place of `path` if the block ends well.
+
+    As with a plain write, a symbolic link is followed and an existing file keeps its permissions. The path lies
+    in a hidden folder of its own beside the target, where the block may keep scratch files.
+    """
+    target = Path(os.path.realpath(path))
+    _check_writable(target, path)
+    # The whole name might not fit, so its checksum tells apart targets that start alike.
+    prefix = f".{target.name[:40]}.{zlib.crc32(os.fsencode(target.name)):08x}."
+    _sweep(target.parent, prefix)
+    with _locked_folder(target.parent, prefix) as folder:
+        temporary = folder / target.name
+        yield temporary
+        with _opened(temporary) as descriptor:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(target, temporary)
+            os.fsync(descriptor)
+        os.replace(temporary, target)
+        with _opened(target.parent) as descriptor:
+            os.fsync(descriptor)
+
+
+def _check_writable(target: Path, given: PathLike) -> None:
+    if not target.parent.is_dir():
+        raise FileNotFoundError(
+            f"{os.fspath(given)!r} cannot be written, because there is no folder {str(target.parent)!r}. "
+            "Make it first, as with os.makedirs."
+        )
+    if target.exists() and not target.is_file():
+        kind = IsADirectoryError if target.is_dir() else OSError
+        raise kind(f"{os.fspath(given)!r} exists and is not a regular file. Choose another name.")
+    # A rename would replace a write-protected file without complaint.
+    if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(given))
+
+
+@contextlib.contextmanager
+def _locked_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A new folder that is locked while it is in use. The lock ends with the process, however that ends."""
+    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+    with _opened(folder) as descriptor:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            # Only now may a sweep see it.
+            folder = folder.rename(f"{folder}{_UNFINISHED}")
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sweep(parent: Path, prefix: str) -> None:
+    """Removes what killed writers of the same target left. A writer that still runs holds its lock."""
+    for folder in parent.glob(f"{glob.escape(prefix)}*{_UNFINISHED}"):
+        with contextlib.suppress(OSError), _opened(folder) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
