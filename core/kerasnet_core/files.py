@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import fcntl
 import glob
 import os
 import shutil
@@ -15,8 +14,6 @@ from typing import TypeAlias
 __all__ = ["PathLike", "replacing"]
 
 PathLike: TypeAlias = str | os.PathLike[str]
-
-_UNFINISHED = ".unfinished"
 
 
 @contextlib.contextmanager
@@ -34,13 +31,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     with _locked_folder(target.parent, prefix) as folder:
         temporary = folder / target.name
         yield temporary
-        with _opened(temporary) as descriptor:
-            with contextlib.suppress(FileNotFoundError):
-                shutil.copymode(target, temporary)
-            os.fsync(descriptor)
+        _sync(temporary, os.O_RDWR)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(target, temporary)
         os.replace(temporary, target)
-        with _opened(target.parent) as descriptor:
-            os.fsync(descriptor)
+        if os.name == "posix":  # Windows cannot open a folder.
+            _sync(target.parent, os.O_RDONLY)
 
 
 def _check_writable(target: Path, given: PathLike) -> None:
@@ -60,29 +56,28 @@ def _check_writable(target: Path, given: PathLike) -> None:
 @contextlib.contextmanager
 def _locked_folder(parent: Path, prefix: str) -> Iterator[Path]:
     """A new folder that is locked while it is in use. The lock ends with the process, however that ends."""
-    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-    with _opened(folder) as descriptor:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            # Only now may a sweep see it.
-            folder = folder.rename(f"{folder}{_UNFINISHED}")
-            yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as outer, _lock(outer):
+        folder = Path(outer, "unfinished")  # A sweep looks for this, so it comes after the lock.
+        folder.mkdir()
+        yield folder
 
 
 def _sweep(parent: Path, prefix: str) -> None:
     """Removes what killed writers of the same target left. A writer that still runs holds its lock."""
-    for folder in parent.glob(f"{glob.escape(prefix)}*{_UNFINISHED}"):
-        with contextlib.suppress(OSError), _opened(folder) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(folder)
+    for folder in list(parent.glob(f"{glob.escape(prefix)}*/unfinished")):
+        with contextlib.suppress(OSError), _lock(folder.parent):
+            shutil.rmtree(folder.parent)
 
 
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
+def _lock(folder: PathLike) -> contextlib.AbstractContextManager[object]:
+    import filelock
+
+    return filelock.FileLock(Path(folder, "lock"), blocking=False)
+
+
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
     try:
-        yield descriptor
+        os.fsync(descriptor)
     finally:
         os.close(descriptor)
