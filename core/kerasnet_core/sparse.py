@@ -39,7 +39,7 @@ class SparseTensor:
     Most ops expect the indices in row-major order, which `sparse.reorder` restores.
     """
 
-    __array_priority__ = 100
+    __array_priority__ = 200  # Arrays and tensors leave `dense * sparse` to us.
 
     def __init__(self, indices: TensorLike, values: TensorLike, dense_shape: TensorLike) -> None:
         self.indices = convert_to_tensor(indices, dtypes.int64)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from kerasnet_core import dtypes
-from kerasnet_core.dispatch import apply, context, convert_to_tensor, using
+from kerasnet_core.checks import require
+from kerasnet_core.dispatch import apply, context, control_dependencies, convert_to_tensor, using
 from kerasnet_core.dtypes import DType
 from kerasnet_core.ops.array.sizes import Size
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
@@ -48,6 +49,14 @@ def at_least(size: Size, lowest: Size) -> Size:
 
 def at_most(size: Size, highest: Size) -> Size:
     return min(size, highest) if isinstance(size, int) and isinstance(highest, int) else apply("Minimum", size, highest)
+
+
+def ensuring(conditions: list[Any], *message: Any) -> Any:
+    """A block that runs only if the comparisons of sizes hold. Those that are known raise `ValueError` at once."""
+    if any(condition is False for condition in conditions):
+        raise ValueError(" ".join("?" if isinstance(part, Tensor) else str(part) for part in message))
+    unknown = [condition for condition in conditions if condition is not True]
+    return control_dependencies([require(apply("All", unknown, 0), *message)] if unknown else [])
 
 
 def with_rank(value: TensorLike, rank: int, who: str) -> Tensor:

@@ -80,7 +80,8 @@ def reduce_join(
     """Joins the strings along `axis`, or all of them."""
     x = convert_to_tensor(inputs, dtypes.string)
     if axis is None:
-        axis = array.range(array.rank(x)) if x.shape.rank is None else list(range(x.shape.rank))
+        # The kernel joins along the first listed axis first.
+        axis = array.range(array.rank(x))[::-1] if x.shape.rank is None else list(range(x.shape.rank))[::-1]
     return apply("ReduceJoin", x, axis, keep_dims=keepdims, separator=separator, name=name)
 
 

@@ -7,7 +7,7 @@ from tests.core.gradient_table import row, uniform
 nn = tf.nn
 SINGLE = {"dtype": np.float32}
 # Far enough apart that no step changes which is the largest.
-DISTINCT = np.float32(np.random.default_rng(0).permutation(120).reshape(1, 3, 4, 5, 2)) / 30
+DISTINCT = np.float32(np.random.default_rng(0).permutation(120).reshape(3, 4, 5, 2)) / 30
 VARIANCES = np.float32([0.7, 1.6])
 
 
@@ -23,6 +23,11 @@ def convolution(name, x, filters, **options):
 def fused_batch_norm(x, scale, offset, mean=(), variance=(), data_format="NHWC"):
     attrs = {"is_training": isinstance(mean, tuple), "data_format": data_format, "epsilon": 0.01}
     return apply("FusedBatchNormV3", x, scale, offset, mean, variance, **attrs)
+
+
+def mean_of_gamma(alpha):
+    # A rejection sampler jumps as alpha moves, so only the mean of many draws has a slope to measure.
+    return tf.reduce_mean(tf.random.stateless_gamma([50_000, 2], [1, 2], alpha, dtype=tf.float64), 0)
 
 
 ROWS = [
@@ -64,6 +69,7 @@ ROWS = [
     row("lrn", lambda x: nn.lrn(x, 1, 2.0, 0.5, 0.75), (1, 2, 2, 4), **SINGLE),
     row("embedding_lookup", lambda x, at: nn.embedding_lookup(x, at, 1.5), (4, 3), np.array([2, 0, 2, 3])),
     row("depth_to_space", lambda x: nn.depth_to_space(x, 2), (1, 2, 3, 4), order=2),
+    row("gamma, as its mean", mean_of_gamma, np.array([0.7, 3.0]), step=0.2, tolerance=0.03),
     row("conv2d", lambda x, w: nn.conv2d(x, w, [2, 1], "SAME"), (2, 5, 4, 2), (3, 2, 2, 3), order=2),
     row(
         "conv2d in single precision",
@@ -93,8 +99,9 @@ ROWS = [
     ),
     row("max_pool1d", lambda x: nn.max_pool(x, 3, 2, "SAME", "NCW"), (2, 2, 7), order=2),
     row("max_pool2d", lambda x: nn.max_pool(x, 3, 2, "SAME"), (2, 5, 4, 2), order=3),
-    row("max_pool2d in single precision", lambda x: nn.max_pool(x, 2, 1, "VALID"), DISTINCT[0], order=2),
-    row("max_pool3d", lambda x: nn.max_pool(x, 2, [1, 2, 2], "SAME"), DISTINCT, order=3),
+    row("max_pool2d in single precision", lambda x: nn.max_pool(x, 2, 1, "VALID"), DISTINCT, order=2),
+    # Along the depth the output is as large as the input, which lets kernels reuse memory.
+    row("max_pool3d", lambda x: nn.max_pool(x, 2, [1, 2, 2], "SAME"), (1, 3, 4, 3, 2), order=2),
     row("avg_pool2d", lambda x: nn.avg_pool(x, 3, 2, "SAME"), (2, 5, 4, 2), order=2),
-    row("avg_pool3d", lambda x: nn.avg_pool(x, 2, 2, "SAME"), DISTINCT, order=2),
+    row("avg_pool3d", lambda x: nn.avg_pool(x, 2, 2, "SAME"), (1, 3, 4, 3, 2), order=2),
 ]

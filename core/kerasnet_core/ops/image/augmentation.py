@@ -7,7 +7,7 @@ from kerasnet_core import dtypes
 from kerasnet_core.dispatch import apply
 from kerasnet_core.ops import array, random
 from kerasnet_core.ops.array.sizes import dimensions
-from kerasnet_core.ops.extents import as_sizes, static_size, with_rank
+from kerasnet_core.ops.extents import as_sizes, ensuring, static_size, with_rank
 from kerasnet_core.ops.image import colour, geometry
 from kerasnet_core.ops.image.codecs import adjust_jpeg_quality
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
@@ -97,7 +97,7 @@ def stateless_random_crop(value: TensorLike, size: TensorLike, seed: TensorLike,
     x = with_rank(value, len(size), f"A crop with {len(size)} sizes")
     wanted, own = as_sizes(size, len(size), "size"), dimensions(x)
     slack = [have - want for have, want in zip(own, wanted, strict=True)]
-    with geometry.ensuring([each >= 0 for each in slack], "Cannot crop a block of", *wanted, "from a tensor of", *own):
+    with ensuring([each >= 0 for each in slack], "Cannot crop a block of", *wanted, "from a tensor of", *own):
         start = random.stateless_uniform([len(slack)], seed, 0, [each + 1 for each in slack], dtypes.int32)
     block = apply("Slice", x, start, wanted, name=name)
     block.set_shape(map(static_size, wanted))

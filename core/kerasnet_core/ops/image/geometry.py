@@ -1,14 +1,11 @@
 """Ops that move the pixels of an image, or of a batch of them: cropping, padding, flipping and patches."""
 
-from typing import Any
-
 from kerasnet_core import dtypes
 from kerasnet_core.autodiff import Gradients, gradient
-from kerasnet_core.checks import require
-from kerasnet_core.dispatch import Call, apply, control_dependencies, convert_to_tensor
-from kerasnet_core.ops import array, math
+from kerasnet_core.dispatch import Call, apply, convert_to_tensor
+from kerasnet_core.ops import array
 from kerasnet_core.ops.array.sizes import Size, dimensions
-from kerasnet_core.ops.extents import as_size, at_most, derived_sizes, static_size, with_rank
+from kerasnet_core.ops.extents import as_size, at_most, derived_sizes, ensuring, static_size, with_rank
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
 __all__ = [
@@ -34,14 +31,6 @@ def as_images(value: TensorLike) -> Tensor:
 
 def height_and_width(images: Tensor) -> list[Size]:
     return dimensions(images)[-3:-1]
-
-
-def ensuring(conditions: list[Any], *message: Any) -> Any:
-    """A block that runs only if the comparisons of sizes hold. Those that are known raise `ValueError` at once."""
-    if any(condition is False for condition in conditions):
-        raise ValueError(" ".join("?" if isinstance(part, Tensor) else str(part) for part in message))
-    unknown = [condition for condition in conditions if condition is not True]
-    return control_dependencies([require(math.reduce_all(unknown), *message)] if unknown else [])
 
 
 def _box(*numbers: TensorLike) -> list[Size]:

@@ -58,10 +58,10 @@ def resize(
     `"area"` always does and `"nearest"` never.
     """
     x, target = as_images(images), as_sizes(size, 2, "size")
-    if preserve_aspect_ratio:
-        target = [at_least(each, 1) for each in derived_sizes(_fitted, height_and_width(x) + target, dtypes.float32)]
     if any(isinstance(each, int) and each < 1 for each in target):
         raise ValueError(f"size must be a positive height and width, but got {size}.")
+    if preserve_aspect_ratio:
+        target = [at_least(each, 1) for each in derived_sizes(_fitted, height_and_width(x) + target, dtypes.float32)]
     if x.shape.rank == 4:
         return with_size(_resampled(x, target, method, antialias, name), target, like=x)
     resized = array.squeeze(_resampled(array.expand_dims(x, 0), target, method, antialias, None), [0], name=name)

@@ -71,6 +71,14 @@ class GFile:
         with _translating_errors():
             self._file.write(data if "b" in self.mode else data.decode())
 
+    def readline(self) -> Any:
+        """The next line without carriage returns; empty at the end."""
+        line = self._file.readline()
+        return line.replace(b"\r" if "b" in self.mode else "\r", line[:0])
+
+    def readlines(self) -> list[Any]:
+        return list(self)
+
     def size(self) -> int:
         """The length in bytes."""
         self._file.flush()
@@ -83,7 +91,9 @@ class GFile:
         return self
 
     def __next__(self) -> Any:
-        return next(self._file)
+        if line := self.readline():
+            return line
+        raise StopIteration
 
     def __enter__(self) -> Self:
         return self

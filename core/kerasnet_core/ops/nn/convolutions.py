@@ -8,7 +8,7 @@ from kerasnet_core.autodiff import Gradients, gradient, shape_input
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor
 from kerasnet_core.ops import array
 from kerasnet_core.ops.array.sizes import Size, dimensions
-from kerasnet_core.ops.extents import as_sizes, static_size, with_rank
+from kerasnet_core.ops.extents import as_sizes, ensuring, static_size, with_rank
 from kerasnet_core.ops.nn.windows import Layout, Padding, PerAxis, Window, every, has_channels_first
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -148,10 +148,12 @@ def conv_transpose(
             f"input of shape {x.shape} cannot give an output of shape {known} (channels last in both)."
         )
     shape = [dimensions(x)[0], *lengths, dimensions(filters)[-2]]
-    if window.is_plain:
-        y = _spread(filters, x, shape, window.strides, window.padding)
-    else:
-        y = _spread_by_convolving(filters, x, shape, window)
+    # The kernel aborts on a negative size.
+    with ensuring([length > 0 for length in lengths], "The sizes in output_shape must be positive, but got", *lengths):
+        if window.is_plain:
+            y = _spread(filters, x, shape, window.strides, window.padding)
+        else:
+            y = _spread_by_convolving(filters, x, shape, window)
     y.set_shape(map(static_size, shape))
     return layout.restored(y, name)
 

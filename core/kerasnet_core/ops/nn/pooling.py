@@ -5,6 +5,7 @@ import functools
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor
 from kerasnet_core.ops import array
+from kerasnet_core.ops.array.sizes import dimension, dimensions
 from kerasnet_core.ops.extents import with_rank
 from kerasnet_core.ops.nn.windows import Layout, Padding, PerAxis, has_channels_first
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -27,33 +28,45 @@ _OP_TYPES = {"MAX": "MaxPool", "AVG": "AvgPool"}
 def _kernel(op_type: str, sizes: list[int], x: Tensor, strides: list[int], padding: str) -> Tensor:
     if len(sizes) == 1:
         return array.squeeze(_kernel(op_type, [1, *sizes], array.expand_dims(x, 1), [1, *strides], padding), [1])
-    op_type += "3D" if len(sizes) == 3 else ""
+    if len(sizes) == 3:
+        # The 3D kernels lack types, and their gradient goes to every tied maximum. Pool each plane, then the depth.
+        batch, depth, *plane = dimensions(x)
+        planes = _kernel(op_type, sizes[1:], array.reshape(x, [batch * depth, *plane]), strides[1:], padding)
+        _, height, width, channels = dimensions(planes)
+        columns = array.reshape(planes, [batch, depth, height * width, channels])
+        pooled = _kernel(op_type, [sizes[0], 1], columns, [strides[0], 1], padding)
+        return array.reshape(pooled, [batch, dimension(pooled, 1), height, width, channels])
     return apply(op_type, x, ksize=[1, *sizes, 1], strides=[1, *strides, 1], padding=padding)
 
 
-@gradient("MaxPool", "MaxPool3D")
+@gradient("MaxPool")
 def _max_pool_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [apply(f"{call.type}Grad", call.inputs[0], call.output, upstream, **call.attrs)]
+    return [apply("MaxPoolGrad", call.inputs[0], call.output, upstream, **call.attrs)]
 
 
-@gradient("MaxPoolGrad", "MaxPool3DGrad")
+@gradient("MaxPoolGrad")
 def _max_pool_second_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [None, None, apply(f"{call.type}Grad", *call.inputs[:2], upstream, **call.attrs)]
+    chosen = apply("MaxPoolGradGrad", *call.inputs[:2], upstream, **call.attrs)
+    if not chosen.shape.is_compatible_with(upstream.shape):
+        return [None, None, chosen]
+    # Where the sizes are equal, the kernel clears `upstream` to use its memory, unless a later op still needs it.
+    both = array.concat([array.reshape(each, [-1]) for each in (chosen, upstream)], 0)
+    return [None, None, array.reshape(both[: array.size(chosen)], shape_input(chosen))]
 
 
-@gradient("MaxPoolGradGrad", "MaxPool3DGradGrad")
+@gradient("MaxPoolGradGrad")
 def _max_pool_third_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [None, None, apply(call.type.removesuffix("Grad"), *call.inputs[:2], upstream, **call.attrs)]
+    return [None, None, apply("MaxPoolGrad", *call.inputs[:2], upstream, **call.attrs)]
 
 
-@gradient("AvgPool", "AvgPool3D")
+@gradient("AvgPool")
 def _avg_pool_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [apply(f"{call.type}Grad", shape_input(call.inputs[0]), upstream, **call.attrs)]
+    return [apply("AvgPoolGrad", shape_input(call.inputs[0]), upstream, **call.attrs)]
 
 
-@gradient("AvgPoolGrad", "AvgPool3DGrad")
+@gradient("AvgPoolGrad")
 def _avg_pool_second_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [None, apply(call.type.removesuffix("Grad"), upstream, **call.attrs)]
+    return [None, apply("AvgPool", upstream, **call.attrs)]
 
 
 def pool(

@@ -45,11 +45,14 @@ def _as_seed(seed: TensorLike) -> Tensor:
     return tensor
 
 
-def _bits(shape: TensorLike, seed: TensorLike, dtype: DType, name: str | None = None) -> Tensor:
+def _key_and_counter(seed: TensorLike) -> tuple[Tensor, Tensor]:
     words = array.cast(_as_seed(seed), dtypes.uint64)
     # A draw counts up in the counter's low word. With the seed in the high one, neighbouring seeds never overlap.
-    key, counter = apply("Slice", words, [0], [1]), words * [0, 1]
-    return apply("StatelessRandomUniformFullIntV2", shape, key, counter, PHILOX, dtype=dtype, name=name)
+    return apply("Slice", words, [0], [1]), words * [0, 1]
+
+
+def _bits(shape: TensorLike, seed: TensorLike, dtype: DType) -> Tensor:
+    return apply("StatelessRandomUniformFullIntV2", shape, *_key_and_counter(seed), PHILOX, dtype=dtype)
 
 
 def _float_type(dtype: DTypeLike) -> DType:
@@ -212,10 +215,6 @@ def stateless_shuffle(value: TensorLike, seed: TensorLike, name: str | None = No
     return array.gather(x, order, name=name)
 
 
-def _from_kernel(op_type: str, shape: TensorLike, seed: TensorLike, *parameters: Tensor, **attrs: Any) -> Tensor:
-    return apply(op_type, shape, array.cast(_as_seed(seed), dtypes.int64), *parameters, **attrs)
-
-
 def stateless_gamma(
     shape: TensorLike,
     seed: TensorLike,
@@ -228,16 +227,20 @@ def stateless_gamma(
     dtype = _float_type(dtype)
     working = dtypes.float64 if dtype is dtypes.float64 else dtypes.float32
     alpha = array.broadcast_to(array.cast(convert_to_tensor(alpha, dtype), working), shape)
-    draws = array.cast(_from_kernel("StatelessRandomGammaV2", shape, seed, alpha), dtype)
+    draws = array.cast(apply("StatelessRandomGammaV3", shape, *_key_and_counter(seed), PHILOX, alpha), dtype)
     draws = draws if beta is None else draws / convert_to_tensor(beta, dtype)
     # A small alpha gives draws that round to zero, whose logarithm would be infinite.
     return math.maximum(draws, float(_float_info(dtype).tiny), name=name)
 
 
-@gradient("StatelessRandomGammaV2")
+@gradient("StatelessRandomGammaV3")
 def _gamma_gradient(call: Call, upstream: Tensor) -> Gradients:
-    alpha = call.inputs[2]
-    return [None, None, unbroadcast(upstream * apply("RandomGammaGrad", alpha, call.output), alpha)]
+    alpha = call.inputs[-1]
+    return [None, None, None, None, unbroadcast(upstream * apply("RandomGammaGrad", alpha, call.output), alpha)]
+
+
+def _from_kernel(op_type: str, shape: TensorLike, seed: TensorLike, *parameters: Tensor, **attrs: Any) -> Tensor:
+    return apply(op_type, shape, array.cast(_as_seed(seed), dtypes.int64), *parameters, **attrs)
 
 
 def stateless_poisson(
