@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasnet_core.data import AUTOTUNE, Dataset
+from kerasnet_core.data import Dataset
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -41,6 +41,7 @@ def timeseries_dataset_from_array(
     stride, rate = _within("sequence_stride", sequence_stride, 1), _within("sampling_rate", sampling_rate, 1)
     first = _within("start_index", start_index or 0, 0, len(series[0]) - 1)
     end = _within("end_index", len(series[0]) if end_index is None else end_index, first + 1, len(series[0]))
+    size = None if batch_size is None else _within("batch_size", batch_size, 1)
     offsets = np.arange(length) * rate
     starts = np.arange(first, min(end - offsets[-1], len(series[-1])), stride)
 
@@ -49,15 +50,15 @@ def timeseries_dataset_from_array(
         np.random.RandomState(seed).shuffle(starts)
     dataset = Dataset.from_tensor_slices(starts)
     if shuffle:  # The windows are mixed once above; this varies their order from one pass to the next.
-        dataset = dataset.shuffle(1024 if batch_size is None else 8 * _within("batch_size", batch_size, 1), seed)
-    if batch_size is not None:
-        dataset = dataset.batch(_within("batch_size", batch_size, 1))
+        dataset = dataset.shuffle(1024 if size is None else 8 * size, seed)
+    if size is not None:
+        dataset = dataset.batch(size)
 
     def gather(starts: Tensor) -> Any:
         windows = apply("GatherV2", series[0], apply("AddV2", apply("ExpandDims", starts, -1), offsets), 0)
         return windows if targets is None else (windows, apply("GatherV2", series[1], starts, 0))
 
-    return dataset.map(gather).prefetch(AUTOTUNE)
+    return dataset.map(gather)
 
 
 def _rows(name: str, values: TensorLike) -> Tensor:

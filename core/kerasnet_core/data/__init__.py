@@ -1,11 +1,10 @@
 """Input pipelines on the runtime's dataset ops."""
 
 from kerasnet_core.data.dataset import Dataset
-from kerasnet_core.data.elements import DatasetSpec
+from kerasnet_core.data.elements import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, DatasetSpec
 from kerasnet_core.data.files import TextLineDataset, TFRecordDataset
 from kerasnet_core.data.iterators import Iterator, NumpyIterator
 from kerasnet_core.data.options import Options, ThreadingOptions
-from kerasnet_core.data.python_stages import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 
 __all__ = [
     "AUTOTUNE",

@@ -8,14 +8,15 @@ import numpy as np
 
 from kerasnet_core import dtypes, nest
 from kerasnet_core.checks import require
-from kerasnet_core.data.elements import DatasetSpec, Structure
-from kerasnet_core.data.python_stages import AnyPipeline
+from kerasnet_core.data.elements import UNKNOWN_CARDINALITY, AnyPipeline, DatasetSpec, Pipeline, Structure, known_length
 from kerasnet_core.data.stages import Traced, inner_structure, trace_stage
 from kerasnet_core.dispatch import apply, control_dependencies, convert_to_tensor
 from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
 _KEY = Structure(TensorSpec((), dtypes.int64))
+_MODEST_SIZE = 2**16
+_LARGEST_SIZE = 2**29
 
 
 def known_batch_size(batch_size: TensorLike, drop_remainder: TensorLike) -> int | None:
@@ -23,10 +24,22 @@ def known_batch_size(batch_size: TensorLike, drop_remainder: TensorLike) -> int 
     return int(size) if size is not None and static_value(drop_remainder) and size > 0 else None
 
 
+def affordable(what: str, size: TensorLike, dataset: Pipeline | None = None) -> TensorLike:
+    """`size`, or a smaller one that exceeds the length of `dataset` too. The runtime aborts when it finds no room."""
+    known = static_value(size)
+    if known is None or known.ndim or known.dtype.kind not in "iu" or known <= _MODEST_SIZE:
+        return size
+    length = UNKNOWN_CARDINALITY if dataset is None else known_length(dataset)
+    size = int(known) if length < 0 else min(int(known), length + 1)
+    if size > _LARGEST_SIZE:
+        raise ValueError(f"{what} can be at most {_LARGEST_SIZE:,}, but got {int(known):,}.")
+    return size
+
+
 def padded(
     dataset: AnyPipeline, size: TensorLike, shapes: Any, values: Any, drop_remainder: TensorLike, name: str | None
 ) -> AnyPipeline:
-    structure = dataset._structure
+    structure, size = dataset._structure, affordable("batch_size", size, dataset)
     if not structure.is_dense:
         raise TypeError(f"padded_batch pads only dense tensors, but got {structure.outline()}. Use batch.")
     targets = list(map(_padded_sizes, structure.leaves, _given_shapes(structure, shapes)))
@@ -52,7 +65,7 @@ def _padded_sizes(spec: TensorSpec, shape: Any) -> list[Any]:
     if shape is None or (isinstance(shape, TensorShape) and shape.rank is None):
         raise ValueError("padded_batch needs the rank of each tensor. Give it padded_shapes, such as [None].")
     sizes = [-1 if size is None else size for size in ([shape] if isinstance(shape, int | np.integer) else shape)]
-    known = list(map(_known_size, sizes))
+    known = [_known_size(affordable("A padded size", size)) for size in sizes]
     if not spec.shape.is_compatible_with(known):
         raise ValueError(f"A tensor of shape {spec.shape} cannot be padded to the shape {tuple(known)}.")
     return sizes

@@ -13,13 +13,23 @@ import threading
 import traceback
 import weakref
 from collections.abc import Callable, Generator, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from kerasnet_core import dtypes, errors
-from kerasnet_core.dispatch import apply, apply_all, context, control_dependencies, init_scope, perform
+from kerasnet_core.capi.signatures import signature_of
+from kerasnet_core.dispatch import (
+    apply,
+    apply_all,
+    context,
+    control_dependencies,
+    convert_to_tensor,
+    init_scope,
+    perform,
+)
 from kerasnet_core.dtypes import DType
+from kerasnet_core.eager import eager
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.tracing import RuntimeFunction, trace
@@ -43,7 +53,7 @@ class PythonStage:
     """Runs `produce(*arguments)` on a new thread for each pass. Its dataset fails once this is dropped."""
 
     def __init__(self, produce: Callable[..., Outcomes], arguments: Sequence[Tensor]) -> None:
-        if context.executor.outermost is not context.eager:
+        if context.executor.outermost is not eager:
             raise errors.UnimplementedError(
                 "A pipeline in a session cannot run Python code (a generator, py_function, numpy_function, or a "
                 "function that needs a tensor's value). Iterate over it eagerly and feed its elements."
@@ -137,17 +147,20 @@ class _Channel:
     """The two queues of one pass."""
 
     # The runtime keeps a kernel for every name that a queue ever had, so names are used again.
-    _free_numbers: list[int] = []  # noqa: RUF012
+    _free_numbers: ClassVar[list[int]] = []
 
     def __init__(self) -> None:
         self.number = self._free_numbers.pop() if self._free_numbers else next(_numbers)
         self.questions = _queue(f"{self.number}_questions", [dtypes.bool])
         self.answers = _queue(f"{self.number}_answers", [spec.dtype for spec in ANSWER])
+        # Made once, since they are on the path of every element.
+        self._question_attrs = signature_of("QueueDequeueV2").encode_attrs({"component_types": [dtypes.bool]})
+        self._no_failure = convert_to_tensor("")
 
     def serve(self, stage: PythonStage | None, arguments: Tensor) -> None:
         if stage is None:
             while self._is_asked():
-                self._answer("The Python code of this dataset has been dropped. Keep the Dataset while it is read.")
+                self._fail("The Python code of this dataset has been dropped. Keep the Dataset while it is read.")
         else:
             # The consumer has left by the time that a generator is closed, so there is nobody to tell of a failure.
             with contextlib.suppress(Exception), contextlib.closing(stage.outcomes(arguments)) as outcomes:
@@ -162,19 +175,22 @@ class _Channel:
             if outcome is None:
                 perform("QueueCloseV2", self.answers)
             elif isinstance(outcome, BaseException):
-                self._answer(stage.report(outcome))
+                self._fail(stage.report(outcome))
             else:
-                self._answer("", outcome)
+                self._answer(self._no_failure, _packed(outcome))
 
     def _is_asked(self) -> bool:
         try:
-            _take(self.questions, [dtypes.bool])
+            eager.call(b"QueueDequeueV2", [self.questions], self._question_attrs, 1)
         except errors.OutOfRangeError:
             return False
         return True
 
-    def _answer(self, failure: str, element: Sequence[Tensor] = ()) -> None:
-        perform("QueueEnqueueV2", self.answers, [failure.encode(errors="replace"), _packed(element)])
+    def _answer(self, failure: Tensor, element: Tensor) -> None:
+        eager.call(b"QueueEnqueueV2", [self.answers, [failure, element]], (), 0)
+
+    def _fail(self, message: str) -> None:
+        self._answer(convert_to_tensor(message.encode(errors="replace")), _packed([]))
 
 
 class _Lobby:
@@ -188,7 +204,7 @@ class _Lobby:
         threading.Thread(target=self._serve, name="kerasnet dataset lobby", daemon=True).start()
 
     def _begin(self, stage: Tensor, arguments: Tensor) -> list[Tensor]:
-        # Captures would come after the arguments, so the queues are looked up by name.
+        # Looked up by name, so that the function has no captures for every dataset to pass.
         requests, offers = _queue("requests", _REQUEST), _queue("offers", _OFFER)
         with control_dependencies([perform("QueueEnqueueV2", requests, [stage, _NEW_CHANNEL, arguments])]):
             channel, *queues = _take(offers, _OFFER)

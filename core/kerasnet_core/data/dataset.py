@@ -7,13 +7,20 @@ from typing import Any, NoReturn, Self, TypeVar
 from kerasnet_core import dtypes
 from kerasnet_core.checks import require
 from kerasnet_core.data import batching, bridge, iterators, python_stages, sampling, stages
-from kerasnet_core.data.elements import DatasetSpec, Pipeline, Structure, take_apart
+from kerasnet_core.data.elements import (
+    AUTOTUNE,
+    INFINITE_CARDINALITY,
+    UNKNOWN_CARDINALITY,
+    DatasetSpec,
+    Pipeline,
+    Structure,
+    known_length,
+    take_apart,
+)
 from kerasnet_core.data.options import Options, parsed, serialized
-from kerasnet_core.data.python_stages import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY
 from kerasnet_core.data.stages import spread
-from kerasnet_core.dispatch import apply, apply_all, control_dependencies, convert_to_tensor, using
+from kerasnet_core.dispatch import apply, apply_all, control_dependencies, convert_to_tensor
 from kerasnet_core.dtypes import DTypeLike, as_dtype
-from kerasnet_core.eager import EagerTensor, eager
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.sparse import SparseTensor
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -189,6 +196,7 @@ class Dataset(Pipeline):
         name: str | None = None,
     ) -> Self:
         """Stacks `batch_size` elements at a time. The last batch may be smaller, unless it is dropped."""
+        batch_size = batching.affordable("batch_size", batch_size, self)
         structure = self._structure.batched(batching.known_batch_size(batch_size, drop_remainder))
         if num_parallel_calls is None:
             return self._then("BatchDatasetV2", batch_size, drop_remainder, structure=structure, name=name)
@@ -282,7 +290,7 @@ class Dataset(Pipeline):
     ) -> Self:
         """Draws each element from a buffer of the next `buffer_size`. Only a buffer that holds all shuffles fully."""
         again = reshuffle_each_iteration is None or reshuffle_each_iteration
-        inputs = buffer_size, *sampling.seed_inputs(seed)
+        inputs = batching.affordable("buffer_size", buffer_size, self), *sampling.seed_inputs(seed)
         return self._then("ShuffleDatasetV3", *inputs, reshuffle_each_iteration=again, name=name)
 
     def repeat(self, count: TensorLike = None, name: str | None = None) -> Self:
@@ -377,10 +385,7 @@ class Dataset(Pipeline):
         return True
 
     def __repr__(self) -> str:
-        length = UNKNOWN_CARDINALITY
-        if isinstance(self._tensor, EagerTensor):
-            with using(executor=eager):
-                length = int(self.cardinality())
+        length = known_length(self)
         return f"<Dataset element_spec={self.element_spec!r}, length={_SPECIAL_LENGTHS.get(length, length)}>"
 
 

@@ -5,20 +5,26 @@ Tuples and dicts nest. A list is one tensor. A sparse tensor or an inner dataset
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 import optree
 
 from kerasnet_core import dtypes, nest
 from kerasnet_core.capi.signatures import signature_of
-from kerasnet_core.dispatch import apply, apply_all, context, convert_to_tensor
+from kerasnet_core.dispatch import apply, apply_all, context, convert_to_tensor, using
+from kerasnet_core.eager import EagerTensor, eager
 from kerasnet_core.graph import Graph
 from kerasnet_core.shapes import ShapeLike, TensorShape, TensorSpec
 from kerasnet_core.sparse import SparseTensor, SparseTensorSpec, SparseTensorValue
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.tracing import RuntimeFunction
 
+AUTOTUNE = -1
+INFINITE_CARDINALITY = -1
+UNKNOWN_CARDINALITY = -2
+
+AnyPipeline = TypeVar("AnyPipeline", bound="Pipeline")
 Functions: TypeAlias = tuple[RuntimeFunction, ...]
 
 
@@ -224,6 +230,14 @@ class Pipeline(Handle):
     def _then(self, op: str, *inputs: Any, structure: Structure | None = None, **attrs: Any) -> Self:
         """The dataset that `op` makes of this one, by default with the same kind of elements."""
         return self._make(op, self, *inputs, structure=structure or self._structure, **attrs)
+
+
+def known_length(dataset: Pipeline) -> int:
+    """The cardinality as far as it is known without running a graph."""
+    if not isinstance(dataset._tensor, EagerTensor):
+        return UNKNOWN_CARDINALITY
+    with using(executor=eager, tapes=()):
+        return int(apply("DatasetCardinality", dataset._tensor))
 
 
 def conformed(value: Any, spec: Any, what: str) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kerasnet_core import dtypes
+from kerasnet_core.data.batching import affordable
 from kerasnet_core.data.dataset import Dataset
 from kerasnet_core.data.elements import Structure
 from kerasnet_core.dispatch import apply, convert_to_tensor
@@ -55,7 +56,7 @@ def _reader(op: str, compression_type: TensorLike, buffer_size: TensorLike) -> C
         raise ValueError(f"compression_type must be 'GZIP', 'ZLIB' or None, but got {compression_type!r}.")
     settings = (
         "" if compression_type is None else compression_type,
-        _BUFFER_BYTES if buffer_size is None else buffer_size,
+        _BUFFER_BYTES if buffer_size is None else affordable("buffer_size", buffer_size),
     )
     return lambda path: Dataset._make(op, path, *settings, structure=_TEXT)
 

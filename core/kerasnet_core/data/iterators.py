@@ -1,17 +1,19 @@
 """Reading a dataset: from Python, in a traced function, or in a session."""
 
 import contextlib
+import copy
 import uuid
 from typing import Any, Self
 
 from kerasnet_core import errors, nest
+from kerasnet_core.capi import protos
 from kerasnet_core.capi.binding import Owned, api, array_of
 from kerasnet_core.capi.signatures import signature_of
 from kerasnet_core.data import bridge
 from kerasnet_core.data.elements import DatasetSpec, Functions, Handle, Pipeline, Structure, take_apart
-from kerasnet_core.dispatch import apply, apply_all, context, perform
+from kerasnet_core.dispatch import apply, apply_all, context, perform, using
 from kerasnet_core.eager import eager
-from kerasnet_core.graph import GraphTensor, Operation
+from kerasnet_core.graph import Graph, GraphTensor, Operation
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.sparse import SparseTensor, SparseTensorSpec, SparseTensorValue
 from kerasnet_core.tensor import Tensor
@@ -119,13 +121,8 @@ class GraphIterator(Iterator):
         cls, output_types: Any, output_shapes: Any = None, shared_name: str | None = None, output_classes: Any = None
     ) -> Self:
         """An iterator for any dataset with such elements. `make_initializer` points it at one."""
-        return cls._blank(structure_from(output_types, output_shapes, output_classes), shared_name)
-
-    @classmethod
-    def _blank(cls, structure: Structure, shared_name: str | None) -> Self:
-        if context.executor is eager:
-            raise RuntimeError("Only an iterator in a graph has an initializer. Use iter(dataset) out here.")
-        return cls(apply("IteratorV2", shared_name=shared_name or "", container="", **structure.attrs), structure)
+        structure = structure_from(output_types, output_shapes, output_classes)
+        return cls(_kept_iterator(structure, shared_name), structure)
 
     @property
     def initializer(self) -> Operation:
@@ -152,9 +149,24 @@ class GraphIterator(Iterator):
 def make_initializable_iterator(dataset: Pipeline, shared_name: str | None = None) -> GraphIterator:
     """An iterator for a session. Each run of its `initializer`, fed the dataset's placeholders, starts a pass."""
     with _graph_of(dataset):
-        iterator = GraphIterator._blank(dataset._structure, shared_name)
+        iterator = GraphIterator(_kept_iterator(dataset._structure, shared_name, dataset._tensor), dataset._structure)
         iterator._initializer = iterator.make_initializer(dataset)
     return iterator
+
+
+def _kept_iterator(structure: Structure, shared_name: str | None, beside: Tensor | None = None) -> Tensor:
+    """The handle of a session's iterator. A pipeline runs where its iterator is, so that goes `beside` its dataset."""
+    if context.executor is eager:
+        raise RuntimeError("Only an iterator in a graph has an initializer. Use iter(dataset) out here.")
+    op, device = copy.copy(signature_of("IteratorV2")), context.device
+    attrs = {"shared_name": shared_name or "", "container": "", **structure.attrs}
+    if isinstance(beside, GraphTensor):
+        # No op declares the attribute that ties it to the place of another.
+        op.attrs = {**op.attrs, "_class": protos.OpDef().attr.add(type="list(string)")}
+        attrs["_class"], device = [f"loc:@{beside.op.name}"], beside.op.device
+    with using(device=device):
+        handle: Tensor = context.executor.execute(op, [], attrs, None)[0]
+    return handle
 
 
 def make_one_shot_iterator(dataset: Pipeline) -> Iterator:
@@ -171,7 +183,8 @@ def make_one_shot_iterator(dataset: Pipeline) -> Iterator:
 def _graph_of(handle: Handle) -> contextlib.AbstractContextManager[Any]:
     """Makes the session's graph that `handle` is in the default, unless a graph is being built already."""
     if context.executor is eager and isinstance(handle._tensor, GraphTensor):
-        return handle._tensor.graph.as_default()
+        graph: Graph = handle._tensor.graph
+        return graph.as_default()
     return contextlib.nullcontext()
 
 

@@ -3,21 +3,17 @@
 import collections
 import functools
 import os
+import queue
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from concurrent.futures import Future
+from typing import Any
 
 from kerasnet_core.data import bridge, iterators
-from kerasnet_core.data.elements import Pipeline, Structure
-from kerasnet_core.dispatch import apply, convert_to_tensor, executing_eagerly
+from kerasnet_core.data.elements import AUTOTUNE, UNKNOWN_CARDINALITY, AnyPipeline, Pipeline, Structure, known_length
+from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.tracing import RuntimeFunction, trace
-
-AnyPipeline = TypeVar("AnyPipeline", bound=Pipeline)
-
-AUTOTUNE = -1
-INFINITE_CARDINALITY = -1
-UNKNOWN_CARDINALITY = -2
 
 
 def generated(
@@ -49,8 +45,7 @@ def mapped(dataset: AnyPipeline, call: Callable[[Any], Any], structure: Structur
         elements = _attempts(iterators.Iterator._over(Pipeline(variant, source, functions)))
         yield from map(outcome, elements) if threads == 1 else _in_parallel(outcome, elements, threads)
 
-    length = int(apply("DatasetCardinality", dataset._tensor)) if executing_eagerly() else UNKNOWN_CARDINALITY
-    return _dataset(type(dataset), produce, [dataset._as_input()], structure, length)
+    return _dataset(type(dataset), produce, [dataset._as_input()], structure, known_length(dataset))
 
 
 def _attempts(elements: iterators.Iterator) -> Iterator[Any]:
@@ -59,15 +54,28 @@ def _attempts(elements: iterators.Iterator) -> Iterator[Any]:
 
 
 def _in_parallel(call: Callable[[Any], Any], elements: Iterable[Any], threads: int) -> Iterator[Any]:
+    """`map(call, elements)` on daemon threads. Those of an executor would hold up the program's exit."""
     threads = (os.cpu_count() or 1) if threads == AUTOTUNE else threads
+    tasks: queue.SimpleQueue[tuple[Future[Any], Any] | None] = queue.SimpleQueue()
     running: collections.deque[Future[Any]] = collections.deque()
-    with ThreadPoolExecutor(threads, "kerasnet dataset map") as pool:
-        for element in elements:
-            running.append(pool.submit(call, element))
+
+    def work() -> None:
+        while task := tasks.get():
+            task[0].set_result(call(task[1]))
+        tasks.put(None)
+
+    try:
+        for count, element in enumerate(elements):
+            if count < threads:
+                threading.Thread(target=work, name="kerasnet dataset map", daemon=True).start()
+            running.append(Future())
+            tasks.put((running[-1], element))
             if len(running) == threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        tasks.put(None)
 
 
 class _Encoder:

@@ -8,8 +8,7 @@ import numpy as np
 
 from kerasnet_core import dtypes
 from kerasnet_core.data import stages
-from kerasnet_core.data.elements import Pipeline, Structure
-from kerasnet_core.data.python_stages import AnyPipeline
+from kerasnet_core.data.elements import AnyPipeline, Pipeline, Structure
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.ops.random import global_seed, next_seed
 from kerasnet_core.shapes import TensorSpec

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from kerasnet_core import dtypes, errors
 from kerasnet_core.data import bridge, python_stages
-from kerasnet_core.data.elements import DatasetSpec, Pipeline, Structure
+from kerasnet_core.data.elements import AUTOTUNE, AnyPipeline, DatasetSpec, Pipeline, Structure
 from kerasnet_core.data.iterators import Iterator, refuse_python_loop
 from kerasnet_core.data.python_calls import noting_python_calls
-from kerasnet_core.data.python_stages import AUTOTUNE, AnyPipeline
 from kerasnet_core.dispatch import apply_all, executing_eagerly
 from kerasnet_core.function import warn_of_eager_fallback
 from kerasnet_core.graph import GraphTensor
