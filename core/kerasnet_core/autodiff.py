@@ -228,8 +228,18 @@ def as_source(value: Tensor) -> Tensor:
     return source
 
 
-def differentiate(calls: Sequence[Call], target: Any, sources: Any, upstream: Any, unconnected: str) -> Any:
-    """`backward` for nested arguments, as `GradientTape.gradient` and `gradients` take them."""
+def differentiate(
+    calls: Sequence[Call],
+    target: Any,
+    sources: Any,
+    upstream: Any,
+    unconnected: str,
+    tracks: Callable[[int], bool] = lambda identity: True,
+) -> Any:
+    """`backward` for nested arguments, as `GradientTape.gradient` and `gradients` take them.
+
+    `calls` hold only some uses of a source that was not tracked, so it gets no gradient rather than a part of one.
+    """
     if unconnected not in ("none", "zero"):
         raise ValueError(f"unconnected_gradients must be 'none' or 'zero', but got {unconnected!r}.")
     targets, flat_sources = nest.flatten(target), nest.flatten(sources)
@@ -240,7 +250,9 @@ def differentiate(calls: Sequence[Call], target: Any, sources: Any, upstream: An
     )
     targets = [convert_to_tensor(each) for each in targets]
     given = [each if each is None else convert_to_tensor(each, y.dtype) for each, y in zip(given, targets, strict=True)]
-    results = backward(calls, targets, given, [as_source(source) for source in flat_sources])
+    starts = [as_source(source) for source in flat_sources]
+    found = iter(backward(calls, targets, given, [start for start in starts if tracks(id(start))]))
+    results = [next(found) if tracks(id(start)) else None for start in starts]
     if unconnected == "zero":
         results = [zeros_for(x) if each is None else each for each, x in zip(results, flat_sources, strict=True)]
     return nest.pack_sequence_as(sources, results)
@@ -308,17 +320,18 @@ class GradientTape:
         self, target: Any, sources: Any, output_gradients: Any = None, unconnected_gradients: str = "none"
     ) -> Any:
         """The gradient of the sum of `target` for each of `sources`, nested alike; `None` where there is no path."""
+        tracks = self._tracked.__contains__
         calls = self._take_calls()
         with using(tapes=context.tapes if self._persistent else self._others()):
-            return differentiate(calls, target, sources, output_gradients, unconnected_gradients)
+            return differentiate(calls, target, sources, output_gradients, unconnected_gradients, tracks)
 
     def jacobian(self, target: Tensor, sources: Any, unconnected_gradients: str = "none") -> Any:
         """For each source, the derivative of every element of `target`: shape `(*target.shape, *source.shape)`."""
-        calls, count = self._take_calls(), target.shape.num_elements()
+        tracks, calls, count = self._tracked.__contains__, self._take_calls(), target.shape.num_elements()
         if count is None:
             raise ValueError(f"jacobian needs a target of known shape, but got {target.shape}.")
         units = (np.eye(1, count, index, target.dtype.dtype).reshape(target.shape) for index in range(count))
-        rows = [differentiate(calls, target, sources, unit, unconnected_gradients) for unit in units]
+        rows = [differentiate(calls, target, sources, unit, unconnected_gradients, tracks) for unit in units]
 
         def stacked(source: Tensor, *column: Tensor | None) -> Tensor | None:
             return (

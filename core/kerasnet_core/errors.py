@@ -111,6 +111,10 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python needed the value of a tensor that is only being traced."""
 
 
+class VariableNeedsValueError(OperatorNotAllowedInGraphError):
+    """A variable was to start from a value that is only being traced."""
+
+
 def from_code(code: int, message: str) -> OpError:
     return _BY_CODE.get(code, UnknownError)(message)
 

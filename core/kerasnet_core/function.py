@@ -67,9 +67,13 @@ class ConcreteFunction:
         self.structured_input_signature = arguments
         self._leaves = nest.flatten(arguments, expand_composites=True)
         self.specs: list[TensorSpec] = [leaf for leaf in self._leaves if isinstance(leaf, TensorSpec)]
-        self.runtime_function: RuntimeFunction = trace(
-            source.call_python, [arguments], source.name, jit_compile=source.jit_compile
-        )
+        # A first call may make variables and keep them. One that makes them every time cannot be a graph.
+        for _ in range(2):
+            traced = trace(source.call_python, [arguments], source.name, jit_compile=source.jit_compile)
+            if not traced.has_made_variables:
+                self.runtime_function: RuntimeFunction = traced
+                return
+        raise ValueError(f"The function {source.name} makes a new Variable on every call. Make it once, outside.")
 
     @property
     def structured_outputs(self) -> Any:
@@ -138,7 +142,7 @@ class Function:
         self._may_fall_back = autograph
         self._reduces_retracing = reduce_retracing
         self._traces: dict[Hashable, list[ConcreteFunction]] = {}
-        self._cannot_trace = False
+        self._cannot_trace = self._has_made_variables = False
         self._lock = threading.RLock()
         self._bound: dict[int, Function] = {}
         self._unbound = self  # A `_BoundFunction` shares this, so its traces do not hold its object.
@@ -156,8 +160,12 @@ class Function:
             except errors.OperatorNotAllowedInGraphError as error:
                 if not self._may_fall_back or context.executor is not context.eager:
                     raise
-                self._cannot_trace = True
-                warn_of_eager_fallback(f"The function {self.name}", error)
+                # Variables that are made by one eager call are there when the next call is traced.
+                if isinstance(error, errors.VariableNeedsValueError) and not self._has_made_variables:
+                    self._has_made_variables = True
+                else:
+                    self._cannot_trace = True
+                    warn_of_eager_fallback(f"The function {self.name}", error)
             else:
                 return concrete.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
         return self.call_inline(layout.unflatten(leaves))

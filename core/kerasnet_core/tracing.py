@@ -159,6 +159,7 @@ class RuntimeFunction(Owned):
         self.name = name
         self.captures = captures
         self.written = graph.written
+        self.has_made_variables = graph.has_made_variables
         self.callees: list[RuntimeFunction] = list(graph.functions.values())
         self.output_specs = [spec for spec in results if spec is not None]
         self.op_types = {operation.type for operation in graph.operations.values()}

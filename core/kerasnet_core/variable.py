@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Self, cast
 
+from kerasnet_core import errors
 from kerasnet_core.autodiff import Gradients, IndexedSlices, gradient, no_gradient
 from kerasnet_core.capi.host import Array
 from kerasnet_core.dispatch import (
@@ -46,6 +47,8 @@ class Variable(Tensor):
         self.name = f"{get_current_name_scope()}/{name or 'Variable'}:0".removeprefix("/")
         self.trainable = trainable is None or trainable
         self.constraint = constraint
+        if isinstance(context.executor, Graph):
+            context.executor.has_made_variables = True
         with init_scope(), control_dependencies(None):
             value = convert_to_tensor(_lifted(initial_value() if callable(initial_value) else initial_value), dtype)
             self._dtype = value.dtype
@@ -171,8 +174,9 @@ def _lifted(value: TensorLike) -> TensorLike:
     if getattr(value, "graph", context.executor) is context.executor:
         return value
     known = static_value(value)
-    # Without a constant, asking for the value raises the error on which a function falls back to running eagerly.
-    return value.numpy() if known is None else known
+    if known is None:
+        raise errors.VariableNeedsValueError("A Variable starts from a traced tensor. Make it outside the function.")
+    return known
 
 
 @gradient("ReadVariableOp", keeps_slices=True)

@@ -187,3 +187,22 @@ def test_a_variable_made_on_the_first_call_lasts():
 
     count()
     assert count().numpy().tolist() == [2, 4]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_variable_may_start_from_a_computed_value_on_the_first_call():
+    kept = []
+
+    @tf.function
+    def add(x):
+        if not kept:
+            kept.append(tf.Variable(tf.ones_like(x) + tf.random.uniform([], 1, 1)))
+        return kept[0].assign_add(x) + 0
+
+    assert [float(add(tf.constant(1.0))) for _ in range(3)] == [3, 4, 5]
+    assert add.experimental_get_tracing_count() == 1
+
+
+def test_making_a_variable_on_every_call_raises():
+    with pytest.raises(ValueError, match="new Variable on every call"):
+        tf.function(lambda: tf.Variable(0).assign_add(1))()

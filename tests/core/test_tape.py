@@ -162,3 +162,11 @@ def test_an_op_without_a_rule_is_named():
         y = tf.raw_ops.Inv(x=tf.raw_ops.DeepCopy(x=x))
     with pytest.raises(LookupError, match=r"(Inv|DeepCopy) has no gradient"):
         tape.gradient(y, x)
+
+
+def test_a_tensor_that_was_not_watched_gets_no_gradient_even_where_it_meets_a_variable():
+    variable, constant = tf.Variable(2.0), tf.constant(3.0)
+    with tf.GradientTape() as tape:
+        result = variable * constant + constant * constant
+    for_constant, for_variable = tape.gradient(result, [constant, variable])
+    assert (for_constant, float(for_variable)) == (None, 3)

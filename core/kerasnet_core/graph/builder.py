@@ -61,6 +61,7 @@ class Graph:
         self.sessions: weakref.WeakSet[Any] = weakref.WeakSet()
         self.recorder = Recorder()
         self.finalized = False
+        self.has_made_variables = False
         self._collections: dict[str, list[Any]] = collections.defaultdict(list)
         self._name_counts: dict[str, int] = {}
         self._naming = threading.Lock()
