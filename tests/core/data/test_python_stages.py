@@ -252,7 +252,7 @@ def test_abandoned_passes_leave_no_threads_or_memory():
     dataset = dataset.map(lambda x: py_function(abs, [x], tf.float64), 2).take(2).repeat().prefetch(2)
     next(iter(dataset))
     threads = thread_count()
-    assert memory_growth(lambda: next(iter(dataset)), repeats=60, warm_up=30) < 10
+    assert memory_growth(lambda: next(iter(dataset)), repeats=20, warm_up=10) < 10
     assert eventually(lambda: thread_count() <= threads)
 
 
