@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from kerasnet import config
+from kerasnet import config, ops
 from kerasnet.losses.loss import MEAN, LossFunctionWrapper
-from kerasnet.losses.matching import is_last, one_hot_paired, paired, sparse_paired
+from kerasnet.losses.matching import one_hot_paired, paired, sparse_paired
 from kerasnet.losses.regression import mean_along
 from kerasnet.losses.wrapping import averages_last_axis
 from kerasnet.symbolic import set_mask
@@ -39,38 +39,19 @@ __all__ = [
 ]
 
 
-def _logits(y_pred: Tensor, from_logits: bool, activation: str, axis: int = -1) -> Tensor | None:
-    """The logits behind `y_pred`, if they are known. Unlike probabilities, they never round to a dead gradient."""
-    kind, logits = getattr(y_pred, "_keras_logits", (None, None))
-    if kind != activation or not is_last(axis, y_pred):
-        return y_pred if from_logits else None
-    if from_logits:
-        warnings.warn(f"from_logits=True was given, but the predictions come from a {activation}.", stacklevel=3)
-    return logits
-
-
-def _clipped(probabilities: Tensor) -> Tensor:
-    return math.clip_by_value(probabilities, config.epsilon(), 1 - config.epsilon())
-
-
 def _distribution(y_pred: Tensor, from_logits: bool, axis: int) -> Tensor:
     """Probabilities that sum to 1 along `axis`, and whose logarithms are finite."""
     if from_logits:
-        return _clipped(nn.softmax(y_pred, axis))
-    return _clipped(math.divide_no_nan(y_pred, math.reduce_sum(y_pred, axis, keepdims=True)))
+        shares = nn.softmax(y_pred, axis)
+    else:
+        shares = math.divide_no_nan(y_pred, math.reduce_sum(y_pred, axis, keepdims=True))
+    return math.clip_by_value(shares, config.epsilon(), 1 - config.epsilon())
 
 
 def _mixed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
     if not 0 <= label_smoothing <= 1:
         raise ValueError(f"label_smoothing must lie between 0 and 1, but got {label_smoothing}.")
     return hard * (1 - label_smoothing) + uniform * label_smoothing if label_smoothing else hard
-
-
-def _binary_terms(y_true: Tensor, y_pred: Tensor, from_logits: bool) -> Tensor:
-    if (logits := _logits(y_pred, from_logits, "sigmoid")) is not None:
-        return nn.sigmoid_cross_entropy_with_logits(y_true, logits)
-    y_pred = _clipped(y_pred)
-    return -(y_true * math.log(y_pred) + (1 - y_true) * math.log(1 - y_pred))
 
 
 @averages_last_axis
@@ -80,7 +61,7 @@ def binary_crossentropy(
     """The mean over `axis` of the cross-entropy between each label, from 0 to 1, and its predicted probability."""
     way_out = "For one class out of several use sparse_categorical_crossentropy; for yes or no, a single output."
     y_true, y_pred = paired(y_true, y_pred, "binary_crossentropy", for_integers=way_out)
-    return mean_along(_binary_terms(_mixed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
+    return mean_along(ops.binary_crossentropy(_mixed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
 
 
 @averages_last_axis
@@ -102,7 +83,7 @@ def binary_focal_crossentropy(
     y_true = _mixed(y_true, 0.5, label_smoothing)
     probability = math.sigmoid(y_pred) if from_logits else y_pred
     miss = y_true * (1 - probability) + (1 - y_true) * probability
-    terms = miss**gamma * _binary_terms(y_true, y_pred, from_logits)
+    terms = miss**gamma * ops.binary_crossentropy(y_true, y_pred, from_logits)
     return mean_along(terms * (y_true * alpha + (1 - y_true) * (1 - alpha)) if apply_class_balancing else terms, axis)
 
 
@@ -120,8 +101,9 @@ def categorical_crossentropy(
 ) -> Tensor:
     """The cross-entropy between one-hot labels and predictions of the same shape, with the classes along `axis`."""
     y_true, y_pred = _smoothed_pair(y_true, y_pred, "categorical_crossentropy", label_smoothing, axis)
-    if (logits := _logits(y_pred, from_logits, "softmax", axis)) is not None:
-        return nn.softmax_cross_entropy_with_logits(y_true, logits, axis)
+    if from_logits or hasattr(y_pred, "_keras_logits"):
+        return ops.categorical_crossentropy(y_true, y_pred, from_logits, axis)
+    # Unlike the op, this stays finite on the rows of zeros that some layers give for padding.
     return -math.reduce_sum(y_true * math.log(_distribution(y_pred, False, axis)), axis)
 
 
@@ -186,11 +168,10 @@ def sparse_categorical_crossentropy(
     """
     labels, y_pred = sparse_paired(y_true, y_pred, "sparse_categorical_crossentropy", "categorical_crossentropy", axis)
     labels, mask = _without_ignored(labels, ignore_class)
-    logits = _logits(y_pred, from_logits, "softmax")
-    logits = math.log(_clipped(y_pred)) if logits is None else logits
-    values = nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    values = ops.sparse_categorical_crossentropy(labels, y_pred, from_logits)
     if label_smoothing:
-        values = _mixed(values, -math.reduce_mean(nn.log_softmax(logits), -1), label_smoothing)
+        uniform = array.ones_like(y_pred) / array.cast(dimension(y_pred, -1), y_pred.dtype)
+        values = _mixed(values, categorical_crossentropy(uniform, y_pred, from_logits), label_smoothing)
     return _masked(values, mask)
 
 

@@ -100,7 +100,7 @@ def sparse_paired(
     if given.rank == rank and given[axis] == 1:
         y_true = array.squeeze(y_true, axis)
     is_one_hot = given.is_compatible_with(y_pred.shape)
-    if not is_last(axis, y_pred):
+    if axis not in (-1, rank - 1):
         y_pred = move_axis(y_pred, axis, -1)
     if y_true.shape.rank == rank - 2 and y_pred.shape[-2] == 1:
         y_true = array.expand_dims(y_true, -1)
@@ -108,10 +108,6 @@ def sparse_paired(
         way_out = f"For one-hot labels use {one_hot or 'their argmax'}." if is_one_hot else "Give one per prediction."
         raise _mismatch(who, "integer labels", y_pred.shape[:-1], given, way_out)
     return _shaped_like(y_true, y_pred, who, classes=1), y_pred
-
-
-def is_last(axis: int, tensor: Tensor) -> bool:
-    return axis in (-1, len(tensor.shape) - 1)
 
 
 def _shaped_like(y_true: Tensor, y_pred: Tensor, who: str, classes: int = 0) -> Tensor:

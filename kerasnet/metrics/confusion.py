@@ -87,7 +87,7 @@ class _AtThresholds(OutcomeCounts):
 
     def __init__(self, thresholds: Thresholds = None, name: str | None = None, dtype: Any = None) -> None:
         super().__init__(dtype, name)
-        self.init_thresholds = thresholds
+        self._given_thresholds = np.asarray(thresholds).tolist()
         self.thresholds = fractions(0.5 if thresholds is None else thresholds, "thresholds")
         self._make_totals([len(self.thresholds)])
 
@@ -97,7 +97,7 @@ class _AtThresholds(OutcomeCounts):
 
     def get_config(self) -> dict[str, Any]:
         config = super().get_config()
-        return config | {"thresholds": None} if "thresholds" in config and self.init_thresholds is None else config
+        return config | {"thresholds": self._given_thresholds} if "thresholds" in config else config
 
 
 class TruePositives(_AtThresholds):

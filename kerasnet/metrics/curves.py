@@ -102,7 +102,7 @@ class AUC(_Curve):
         elif self.curve == "PR":
             x, y = self._recall(), self._precision()
         else:
-            x, y = self._gain(self.false_negatives), self._gain(self.false_positives)
+            x, y = math.maximum(self._gain(self.false_negatives), 0), self._gain(self.false_positives)
         if self.summation_method == "interpolation":
             heights = (y[:-1] + y[1:]) / 2
         else:
@@ -115,7 +115,7 @@ class AUC(_Curve):
             self.true_positives + self.false_negatives, self.true_negatives + self.false_positives
         )
         gain = 1 - odds * math.divide_no_nan(errors, self.true_positives)
-        return math.clip_by_value(array.where(self.true_positives > 0, gain, 0), 0, 1)
+        return array.where(self.true_positives > 0, gain, 0)
 
     def _interpolated_precision_strips(self) -> Tensor:
         """Precision is not linear between thresholds, but the counts are (Davis and Goadrich, 2006)."""

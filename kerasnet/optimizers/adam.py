@@ -117,7 +117,12 @@ class Adamax(_TwoMoments):
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         rate = self._scalars_for(variable, learning_rate)
-        fused("AdaMax", [variable, *self._slots(variable)], 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient)
+        gradient, (momentum, norm) = convert_to_tensor(gradient), self._slots(variable)
+        if can_fuse(gradient):
+            fused("AdaMax", [variable, momentum, norm], 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient)
+        else:
+            norm.assign(math.maximum(norm * self.beta_2, abs(gradient)))
+            descend(variable, rate, moving_average(momentum, self.beta_1, gradient) / (norm + self.epsilon))
 
 
 class Nadam(_TwoMoments):

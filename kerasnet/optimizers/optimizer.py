@@ -69,7 +69,8 @@ class Optimizer(Configurable):
     `clipvalue` may limit the length of each gradient, their joint length, or each element. `use_ema` keeps an
     average of the variables that decays by `ema_momentum`, and copies it into them after training and every
     `ema_overwrite_frequency` steps. `scale_loss` multiplies by `loss_scale_factor`, and gradients are divided
-    by it. With `gradient_accumulation_steps`, only every so many calls update, by the mean of their gradients.
+    by it. With `gradient_accumulation_steps`, only every so many calls update, by the mean of their gradients;
+    a schedule still counts every call.
     """
 
     _not_in_config = ("lr", "decay")
@@ -215,7 +216,9 @@ class Optimizer(Configurable):
     def learning_rate(self) -> Any:
         """A variable, which can be set between steps without a new trace; or the present value of a schedule."""
         rate = self._learning_rate
-        return rate(self.iterations) if isinstance(rate, LearningRateSchedule) else rate() if callable(rate) else rate
+        if isinstance(rate, LearningRateSchedule):
+            return rate(self._iterations)
+        return rate() if callable(rate) else rate
 
     @learning_rate.setter
     def learning_rate(self, rate: Rate) -> None:

@@ -1,0 +1,345 @@
+import copy
+
+import numpy as np
+import pytest
+
+import kerasnet
+from kerasnet import optimizers, tf
+from kerasnet.optimizers import schedules
+from kerasnet_core.tracing import trace
+from tests.kerasnet.objectives import assert_configs_cross, case, parameters, public_names
+from tests.oracle import assert_close, plain
+
+RULES = [
+    case("SGD"),
+    case("SGD", momentum=0.9),
+    case("SGD", momentum=0.8, nesterov=True),
+    case("RMSprop"),
+    case("RMSprop", momentum=0.5, rho=0.8),
+    case("RMSprop", centered=True),
+    case("RMSprop", momentum=0.5, centered=True),
+    case("Adam"),
+    case("Adam", amsgrad=True, beta_2=0.5, epsilon=0.01),
+    case("AdamW", weight_decay=0.1),
+    case("Adadelta", learning_rate=1.0),
+    case("Adagrad"),
+    case("Adagrad", initial_accumulator_value=0.0, epsilon=0.01),
+    case("Adamax"),
+    case("Nadam"),
+    case("Ftrl"),
+    case("Ftrl", l1_regularization_strength=0.5, l2_regularization_strength=0.1, beta=0.2),
+    case("Ftrl", learning_rate_power=-0.3, l2_shrinkage_regularization_strength=0.1),
+    case("Lion"),
+    case("Lamb"),
+    case("Adafactor"),
+    case("Adafactor", learning_rate=0.9, clip_threshold=0.5, epsilon_1=1e-4),
+    case("Adafactor", relative_step=False, epsilon_1=1e-4),
+]
+OPTIONS = [
+    case("SGD", clipnorm=1.5),
+    case("SGD", clipvalue=0.5),
+    case("SGD", global_clipnorm=2.0),
+    case("SGD", loss_scale_factor=8.0, clipvalue=0.1),
+    case("RMSprop", weight_decay=0.2),
+    case("Adam", use_ema=True, ema_momentum=0.6),
+    case("SGD", use_ema=True, ema_momentum=0.5, ema_overwrite_frequency=2),
+    case("Adam", gradient_accumulation_steps=2, weight_decay=0.1, clipnorm=1.0),
+    case("Nadam", gradient_accumulation_steps=2),
+    case("SGD", gradient_accumulation_steps=2, use_ema=True, ema_momentum=0.5, ema_overwrite_frequency=2),
+]
+SCHEDULES = [
+    case("ExponentialDecay", initial_learning_rate=0.1, decay_steps=7, decay_rate=0.5),
+    case("ExponentialDecay", initial_learning_rate=0.1, decay_steps=41, decay_rate=0.5, staircase=True),
+    case("InverseTimeDecay", initial_learning_rate=0.1, decay_steps=3, decay_rate=0.5),
+    case("InverseTimeDecay", initial_learning_rate=0.1, decay_steps=3, decay_rate=0.5, staircase=True),
+    case("PiecewiseConstantDecay", boundaries=[2, 10], values=[1.0, 0.5, 0.1]),
+    case("PolynomialDecay", initial_learning_rate=0.1, decay_steps=10, power=0.5),
+    case("PolynomialDecay", initial_learning_rate=0.1, decay_steps=7, end_learning_rate=0.01, cycle=True),
+    case("CosineDecay", initial_learning_rate=0.1, decay_steps=20, alpha=0.1),
+    case("CosineDecay", initial_learning_rate=0.01, decay_steps=20, alpha=0.1, warmup_target=0.1, warmup_steps=5),
+    case("CosineDecayRestarts", initial_learning_rate=0.1, first_decay_steps=4, m_mul=0.8, alpha=0.1),
+    case("CosineDecayRestarts", initial_learning_rate=0.1, first_decay_steps=7, t_mul=1.0),
+]
+SHAPES = [(5, 2, 3), (4,)]
+
+
+def make_variables(keras, dtype="float32"):
+    random = np.random.default_rng(0)
+    return [
+        keras.Variable(random.normal(size=shape).astype(dtype), dtype=dtype, name=f"w{len(shape)}") for shape in SHAPES
+    ]
+
+
+def slices_at(step):
+    """For each variable, some rows and their gradients, with one row twice."""
+    random = np.random.default_rng(step + 1)
+    rows = [random.integers(shape[0], size=3)[[0, 1, 0, 2]] for shape in SHAPES]
+    return [
+        (random.normal(size=(4, *shape[1:])).astype("float32"), each) for shape, each in zip(SHAPES, rows, strict=True)
+    ]
+
+
+def gradients_at(step):
+    gradients = [np.zeros(shape, "float32") for shape in SHAPES]
+    for gradient, (values, rows) in zip(gradients, slices_at(step), strict=True):
+        np.add.at(gradient, rows, values)
+    return gradients
+
+
+def eager(step):
+    return step
+
+
+def traced(step):
+    return tf.function(step, autograph=False)
+
+
+def compiled(step):
+    return tf.function(step, jit_compile=True, autograph=False)
+
+
+def make(keras, row):
+    return getattr(keras.optimizers, row.name)(**{"learning_rate": 0.05} | row.arguments)
+
+
+def five_steps(keras, optimizer, run=eager, sparse=(), dtype="float32"):
+    """The variables after each step, and then the optimizer's own. `sparse` lists the gradients given as slices."""
+    variables, history = make_variables(keras, dtype), []
+    step = run(lambda gradients: optimizer.apply(gradients, variables))
+    for number in range(5):
+        gradients = [keras.ops.convert_to_tensor(gradient.astype(dtype)) for gradient in gradients_at(number)]
+        for index in sparse:
+            gradients[index] = tf.IndexedSlices(*slices_at(number)[index], SHAPES[index])
+        step(gradients)
+        history.append(plain(variables))
+    state = plain(optimizer.variables)
+    optimizer.finalize_variable_values(variables)
+    return history, state, variables, optimizer.iterations
+
+
+def test_every_optimizer_and_schedule_has_a_row_and_keras_s_parameters(oracle):
+    names = {row.name for row in RULES} | {"LossScaleOptimizer"}
+    assert public_names(optimizers) - {"Catalog", "Optimizer"} == names
+    theirs = oracle.keras(parameters, "optimizers", names)
+    for name, ours in parameters(kerasnet, "optimizers", names).items():
+        assert ours == theirs[name][: len(ours)]
+        assert all(hasattr(optimizers.SGD(), shared) for shared, _ in theirs[name][len(ours) :])
+    names = {row.name for row in SCHEDULES}
+    assert set(schedules.__all__) - {"LearningRateSchedule", "serialize", "deserialize"} == names
+    assert parameters(kerasnet, "optimizers.schedules", names) == oracle.keras(
+        parameters, "optimizers.schedules", names
+    )
+
+
+@pytest.mark.parametrize("row", RULES + OPTIONS, ids=str)
+def test_five_steps_agree_with_keras(row, oracle):
+    theirs = oracle.keras(lambda keras: five_steps(keras, make(keras, row)))
+    for run, sparse in ((eager, []), (eager, [0, 1]), (traced, [1]), (compiled, [0])):
+        ours = five_steps(kerasnet, make(kerasnet, row), run, sparse)
+        assert_close(ours[0], theirs[0], 2e-6, f"{run.__name__}, {sparse=}")
+        assert_close(ours, theirs, 1e-5, f"{run.__name__}, {sparse=}")
+
+
+@pytest.mark.parametrize("row", RULES + OPTIONS, ids=str)
+def test_configs_cross(row, oracle):
+    assert_configs_cross(oracle, "optimizers", row)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-6), ("bfloat16", 0.1)])
+@pytest.mark.parametrize("name", sorted({row.name for row in RULES}))
+def test_other_types_follow_float32(name, dtype, tolerance):
+    results = [five_steps(kerasnet, make(kerasnet, case(name)), dtype=each)[0][-1] for each in (dtype, "float32")]
+    assert results[0][0].dtype.name == dtype
+    assert_close([each.astype("float32") for each in results[0]], results[1], tolerance * 5)
+
+
+@pytest.mark.parametrize("name", ["SGD", "Adagrad", "RMSprop", "Adam"])
+def test_a_few_rows_make_no_dense_gradient(name, monkeypatch):
+    monkeypatch.setattr(tf.IndexedSlices, "_as_input", lambda self: pytest.fail("The gradient was made dense."))
+    history, *_ = five_steps(kerasnet, make(kerasnet, case(name, clipnorm=1.0)), sparse=[0, 1])
+    assert not np.array_equal(history[0][0], history[-1][0])
+
+
+def test_adam_takes_its_powers_once_and_uses_the_fused_kernel():
+    optimizer, variables, types = optimizers.Adam(), make_variables(kerasnet), []
+
+    def step(gradients):
+        optimizer.apply(gradients, variables)
+        types.extend(operation.type for operation in gradients[0].graph.operations.values())
+
+    trace(step, [[tf.TensorSpec(shape) for shape in SHAPES]])
+    assert (types.count("Pow"), types.count("ResourceApplyAdam")) == (2, len(SHAPES))
+
+
+@pytest.mark.parametrize("row", SCHEDULES, ids=str)
+def test_schedule_agrees_with_keras(row, oracle):
+    steps = np.array([*range(45), 82, 123], "int64")
+    theirs = np.array(
+        oracle.keras(lambda keras: [row.make(keras.optimizers.schedules)(step) for step in steps.tolist()])
+    )
+    schedule = row.make(schedules)
+    assert_close(schedule(3), theirs[3], 1e-6)
+    assert_close(schedule(steps), theirs, 1e-6)
+    assert_close(compiled(lambda step: schedule(step))(steps), theirs, 1e-6)
+    assert_configs_cross(oracle, "optimizers.schedules", row)
+
+
+@pytest.mark.parametrize("accumulation", [None, 2])
+def test_an_optimizer_follows_a_schedule(accumulation, oracle):
+    def program(keras):
+        schedule = keras.optimizers.schedules.ExponentialDecay(0.1, 2, 0.5)
+        config = keras.optimizers.serialize(
+            keras.optimizers.Adam(schedule, gradient_accumulation_steps=accumulation, name="a")
+        )
+        optimizer = keras.optimizers.deserialize(copy.deepcopy(config))
+        return five_steps(keras, optimizer), optimizer.learning_rate, config
+
+    oracle.agree_with_keras(program)
+    with pytest.raises(TypeError, match="follows a schedule"):
+        optimizers.SGD(schedules.CosineDecay(0.1, 5)).learning_rate = 0.1
+
+
+def test_a_new_learning_rate_needs_no_new_trace():
+    optimizer, weight = optimizers.Adam(lr=0.5), tf.Variable([1.0])
+    step = traced(lambda: optimizer.apply_gradients([([1.0], weight)]))
+    step()
+    optimizer.lr = 0
+    assert step() == 2
+    assert_close(weight, np.array([0.5], "float32"))
+    assert (step.experimental_get_tracing_count(), optimizer.get_config()["learning_rate"]) == (1, 0)
+
+
+def test_a_variable_or_a_function_as_the_learning_rate():
+    rate = tf.Variable(1.0)
+    for given in (rate, lambda: rate * 1):
+        optimizer, weight = optimizers.SGD(given), tf.Variable(0.0)
+        for value in (1.0, 0.25):
+            rate.assign(value)
+            optimizer.apply([1.0], [weight])
+        assert weight == -1.25
+
+
+def test_exclusions_from_weight_decay_and_constraints(oracle):
+    def program(keras):
+        variables, optimizer = make_variables(keras) + make_variables(keras)[:1], keras.optimizers.AdamW(0.1, 0.5)
+        optimizer.exclude_from_weight_decay(variables[:1], ["1$"])
+        variables[2].constraint = keras.constraints.NonNeg()
+        optimizer.apply([keras.ops.convert_to_tensor(each) for each in (gradients_at(0) * 2)[:3]], variables)
+        return variables
+
+    oracle.agree_with_keras(program)
+
+
+@pytest.mark.parametrize("run", [eager, compiled])
+def test_loss_scaling_agrees_with_keras(run, oracle):
+    def program(keras, run=eager):
+        inner = keras.optimizers.Adam(0.1, use_ema=True, name="inner")
+        config = keras.optimizers.serialize(keras.optimizers.LossScaleOptimizer(inner, 8.0, 2, name="outer"))
+        optimizer, variables, history = keras.optimizers.deserialize(copy.deepcopy(config)), make_variables(keras), []
+        step = run(lambda gradients: optimizer.apply(gradients, variables))
+        for number, factor in enumerate([1, np.nan, 1, 1, 1, np.nan]):
+            step([optimizer.scale_loss(keras.ops.convert_to_tensor(each * factor)) for each in gradients_at(number)])
+            history.append(plain([variables, optimizer.variables, optimizer.iterations]))
+        optimizer.learning_rate = 0.5
+        optimizer.finalize_variable_values(variables)
+        return config, history, variables, optimizer.inner_optimizer.learning_rate
+
+    assert_close(program(kerasnet, run), oracle.keras(program))
+
+
+def test_users_subclasses(oracle):
+    def program(keras, run=eager):
+        class Warmup(keras.optimizers.schedules.LearningRateSchedule):
+            def __call__(self, step):
+                return 0.01 * keras.ops.cast(step + 1, "float32")
+
+        class Heavy(keras.optimizers.Optimizer):
+            def __init__(self, learning_rate=0.1, friction=0.5, **kwargs):
+                super().__init__(learning_rate=learning_rate, **kwargs)
+                self.friction = friction
+
+            def build(self, variables):
+                super().build(variables)
+                self.speeds = [self.add_variable_from_reference(each, "speed") for each in variables]
+                self.sums, self.lasts = self.add_optimizer_variables(variables, ["sum", "last"], ["ones", "zeros"])
+
+            def update_step(self, gradient, variable, learning_rate):
+                index = self._get_variable_index(variable)
+                self.assign(self.speeds[index], self.speeds[index] * self.friction + gradient)
+                self.assign_add(self.sums[index], gradient)
+                self.assign(self.lasts[index], gradient)
+                self.assign_sub(variable, self.speeds[index] * learning_rate)
+
+            def get_config(self):
+                return {**super().get_config(), "friction": self.friction}
+
+        class Layerwise(keras.optimizers.Adam):
+            def update_step(self, gradient, variable, learning_rate):
+                super().update_step(gradient, variable, learning_rate * len(variable.shape))
+
+        config = Heavy(0.25, 0.1, clipnorm=1.0, name="heavy").get_config()
+        made = [Heavy.from_config(config), Heavy(Warmup()), Layerwise(0.01)]
+        return config, [five_steps(keras, optimizer, run) for optimizer in made]
+
+    assert_close(program(kerasnet, traced), oracle.keras(program))
+
+
+@pytest.mark.parametrize("restore", ["set_weights", "deepcopy"])
+def test_restored_state_continues_the_run(restore):
+    optimizer, variables = optimizers.Nadam(0.1), make_variables(kerasnet)
+    optimizer.apply(gradients_at(0), variables)
+    other, copies = copy.deepcopy((optimizer, variables))
+    if restore == "set_weights":
+        other = optimizers.Nadam()
+        other.build(copies)
+        with pytest.raises(ValueError, match="has 7 variables, but got 6"):
+            other.set_weights(plain(optimizer.variables[1:]))
+        other.set_weights(plain(optimizer.variables))
+    optimizer.apply(gradients_at(1))
+    other.apply(gradients_at(1))
+    assert_close(copies, variables, 0)
+
+
+def test_gradients_are_reduced_before_they_are_clipped():
+    class Doubling(optimizers.SGD):
+        def _reduce_gradients(self, gradients):
+            return [gradient * 2 for gradient in gradients]
+
+    weight = tf.Variable([0.0, 0.0])
+    Doubling(1.0, clipvalue=3.0).apply([[1.0, 2.0]], [weight])
+    assert weight.numpy().tolist() == [-2, -3]
+
+
+def test_missing_and_misfit_gradients():
+    optimizer, reached, unreached = optimizers.SGD(1.0), tf.Variable([1.0]), tf.Variable([1.0], name="idle")
+    with pytest.warns(UserWarning, match="no gradient.*idle"):
+        optimizer.apply_gradients([([1.0], reached), (None, unreached)])
+    assert (reached, unreached) == ([0], [1])
+    with pytest.raises(ValueError, match="No variable has a gradient"):
+        optimizer.apply([None, None])
+    with pytest.raises(ValueError, match=r"has shape \(1,\), but its gradient has \(2,\)"):
+        optimizer.apply([[1.0, 1.0]], [reached])
+    with pytest.raises(ValueError, match="built for other variables"):
+        optimizer.apply([[1.0]], [tf.Variable([1.0])])
+    with pytest.raises(ValueError, match="1 gradients for 2 variables"):
+        optimizer.apply([[1.0]])
+    assert optimizer.iterations == 1
+
+
+@pytest.mark.parametrize(
+    ("make_bad", "message"),
+    [
+        (lambda: optimizers.SGD("fast"), "learning_rate must be"),
+        (lambda: optimizers.SGD(momentum=1.5), "momentum must lie between 0 and 1"),
+        (lambda: optimizers.SGD(decay=1e-6), "InverseTimeDecay"),
+        (lambda: optimizers.Adam(clipnorm=1, clipvalue=1), "at most one"),
+        (lambda: optimizers.Adam(gradient_accumulation_steps=1), "greater than 1"),
+        (lambda: optimizers.Ftrl(learning_rate_power=1), "learning_rate_power"),
+        (lambda: optimizers.get("adan"), "Did you mean 'adam'"),
+        (lambda: schedules.CosineDecay(0.1, 0), "decay_steps"),
+        (lambda: schedules.PiecewiseConstantDecay([1], [0.1]), "need 2 values"),
+    ],
+)
+def test_bad_arguments_raise(make_bad, message):
+    with pytest.raises(ValueError, match=message):
+        make_bad()
