@@ -1,0 +1,3 @@
+"""`tf.lookup`."""
+
+from kerasnet_core.lookup import *
