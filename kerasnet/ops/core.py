@@ -9,7 +9,7 @@ from kerasnet import config
 from kerasnet.ops.families import refuse_sparse
 from kerasnet.ops.promotion import as_tensor, or_floatx
 from kerasnet.symbolic import KerasTensor, has_symbolic, operation
-from kerasnet_core import autodiff, dispatch
+from kerasnet_core import autodiff, dispatch, nest
 from kerasnet_core.capi.host import Array
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.ops import array, math
@@ -22,6 +22,7 @@ __all__ = [
     "convert_to_tensor",
     "custom_gradient",
     "dtype",
+    "grad",
     "is_tensor",
     "saturate_cast",
     "scatter",
@@ -99,6 +100,24 @@ def stop_gradient(variable: TensorLike) -> Tensor:
 def custom_gradient(f: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
     """Decorates a function that returns `(result, grad)`, where `grad(upstream)` gives its arguments' gradients."""
     return operation(autodiff.custom_gradient(f))
+
+
+def grad(f: Callable[..., TensorLike], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """The function that gives the gradient of the sum of `f` for its positional argument `argnums`, or for several."""
+
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        arguments, positions = list(args), np.ravel(argnums).tolist()
+        for position in positions:
+            # Fresh tensors, so that one that is passed twice is two sources.
+            arguments[position] = nest.map_structure(array.identity, arguments[position])
+        sources = tuple(arguments[position] for position in positions)
+        with autodiff.GradientTape() as tape:
+            tape.watch(sources)
+            result = f(*arguments, **kwargs)
+        gradients = nest.map_structure(as_tensor, tape.gradient(result, sources, unconnected_gradients="zero"))
+        return gradients[0] if isinstance(argnums, int) else gradients
+
+    return gradient
 
 
 @operation

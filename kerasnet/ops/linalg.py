@@ -18,7 +18,6 @@ __all__ = [
     "eig",
     "eigh",
     "inv",
-    "logdet",
     "lstsq",
     "lu_factor",
     "matrix_power",
@@ -26,7 +25,6 @@ __all__ = [
     "norm",
     "pinv",
     "qr",
-    "slogdet",
     "solve",
     "solve_triangular",
     "svd",
@@ -51,19 +49,6 @@ def _identity_like(x: Tensor) -> Tensor:
 def det(x: TensorLike) -> Tensor:
     """The determinant."""
     return linalg.det(_matrix(x, is_square=True))
-
-
-@operation
-def slogdet(x: TensorLike) -> tuple[Tensor, Tensor]:
-    """The determinant as its sign and the logarithm of its magnitude, which does not overflow."""
-    sign, logarithm = linalg.slogdet(_matrix(x, is_square=True))
-    return sign, logarithm
-
-
-@operation
-def logdet(x: TensorLike) -> Tensor:
-    """The logarithm of the determinant of a positive definite matrix."""
-    return linalg.logdet(_matrix(x, is_square=True))
 
 
 @operation

@@ -6,7 +6,7 @@ from typing import Protocol
 from kerasnet.ops.families import binary, published, reduction, unary
 from kerasnet.ops.promotion import as_tensor, floating, promote
 from kerasnet.symbolic import operation
-from kerasnet_core.ops import array, math, nn
+from kerasnet_core.ops import array, linalg, math, nn
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "gammainc",
     "in_top_k",
     "lgamma",
+    "logdet",
     "logsumexp",
     "rsqrt",
     "segment_max",
@@ -75,6 +76,12 @@ def in_top_k(targets: TensorLike, predictions: TensorLike, k: int) -> Tensor:
     targets, predictions = array.cast(targets, "int32"), array.cast(predictions, "float32")
     rows = array.reshape(predictions, [-1, array.shape(predictions)[-1]])
     return array.reshape(nn.in_top_k(array.reshape(targets, [-1]), rows, k), array.shape(targets))
+
+
+@operation
+def logdet(x: TensorLike) -> Tensor:
+    """The logarithm of the determinant of each positive definite matrix."""
+    return linalg.logdet(as_tensor(x, floating))
 
 
 @operation

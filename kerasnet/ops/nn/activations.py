@@ -114,7 +114,7 @@ def glu(x: TensorLike, axis: int = -1) -> Tensor:
 def squareplus(x: TensorLike, b: float = 4) -> Tensor:
     """`(x + sqrt(x * x + b)) / 2`."""
     x = as_tensor(x, floating)
-    return (math.sqrt(math.square(x) + b) + x) / 2
+    return math.add(x, math.sqrt(math.square(x) + b)) / 2
 
 
 @operation

@@ -6,7 +6,7 @@ from kerasnet import config
 from kerasnet.ops.core import cast
 from kerasnet.ops.families import refuse_sparse
 from kerasnet.ops.numpy import moveaxis
-from kerasnet.ops.promotion import as_tensor, floating, or_floatx
+from kerasnet.ops.promotion import as_tensor, floating, or_floatx, precise, promote
 from kerasnet.symbolic import operation
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.ops import array, math, nn
@@ -55,7 +55,8 @@ def _logits(output: TensorLike, from_logits: bool, activation: str) -> Tensor | 
 
 
 def _clipped(probabilities: Tensor) -> Tensor:
-    return math.clip_by_value(probabilities, config.epsilon(), 1 - config.epsilon())
+    """In float32 at least, since in half precision `1 - epsilon` is 1."""
+    return math.clip_by_value(as_tensor(probabilities, precise), config.epsilon(), 1 - config.epsilon())
 
 
 @operation
@@ -67,8 +68,8 @@ def binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: boo
         raise ValueError(f"binary_crossentropy expects labels of shape {output.shape}, but got {target.shape}.")
     if logits is not None:
         return nn.sigmoid_cross_entropy_with_logits(target, logits)
-    output = _clipped(output)
-    return -(math.log(output) * target + math.log(1 - output) * (1 - target))
+    target, clipped = promote(target, _clipped(output))
+    return array.cast(-(target * math.log(clipped) + (1 - target) * math.log(1 - clipped)), output.dtype)
 
 
 @operation
@@ -87,8 +88,8 @@ def categorical_crossentropy(
     logits, output = _with_classes_last(output, from_logits, axis)
     if logits is not None:
         return nn.softmax_cross_entropy_with_logits(target, logits)
-    shares = output / math.reduce_sum(output, -1, keepdims=True)
-    return -math.reduce_sum(target * math.log(_clipped(shares)), -1)
+    target, shares = promote(target, _clipped(output / math.reduce_sum(output, -1, keepdims=True)))
+    return array.cast(-math.reduce_sum(target * math.log(shares), -1), output.dtype)
 
 
 @operation
@@ -105,7 +106,8 @@ def sparse_categorical_crossentropy(
             f"sparse_categorical_crossentropy expects integer labels of shape {output.shape[:-1]}, but got "
             f"{labels.shape}. For one-hot labels use categorical_crossentropy."
         )
-    return nn.sparse_softmax_cross_entropy_with_logits(labels, math.log(_clipped(output)) if logits is None else logits)
+    logits = math.log(_clipped(output)) if logits is None else logits
+    return array.cast(nn.sparse_softmax_cross_entropy_with_logits(labels, logits), output.dtype)
 
 
 def _with_classes_last(output: TensorLike, from_logits: bool, axis: int) -> tuple[Tensor | None, Tensor]:

@@ -47,7 +47,7 @@ def _logaddexp(x1: Tensor, x2: Tensor) -> Tensor:
     # Shifting by a constant keeps `exp` in range, and leaves the gradient right where the two are equal.
     larger = math.maximum(x1, x2)
     shift = array.stop_gradient(array.where(math.is_finite(larger), larger, 0))
-    return math.log(math.exp(x1 - shift) + math.exp(x2 - shift)) + shift
+    return math.add(math.log(math.exp(x1 - shift) + math.exp(x2 - shift)), shift)
 
 
 def _logaddexp2(x1: Tensor, x2: Tensor) -> Tensor:
@@ -57,7 +57,7 @@ def _logaddexp2(x1: Tensor, x2: Tensor) -> Tensor:
 def _hypot(x1: Tensor, x2: Tensor) -> Tensor:
     larger = math.maximum(math.abs(x1), math.abs(x2))
     unit = array.stop_gradient(array.where(math.is_finite(larger) & (larger > 0), larger, 1))
-    return math.sqrt(math.square(x1 / unit) + math.square(x2 / unit)) * unit
+    return math.multiply(math.sqrt(math.square(x1 / unit) + math.square(x2 / unit)), unit)
 
 
 def _sinc(x: Tensor) -> Tensor:

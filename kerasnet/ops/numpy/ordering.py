@@ -151,7 +151,8 @@ def histogram(x: TensorLike, bins: int = 10, range: tuple[float, float] | None =
     """The counts in `bins` equal intervals of `range`, which defaults to that of `x`, and the intervals' edges."""
     values, _ = along(as_tensor(x, floating), None)
     low, high = (cast(end, values.dtype) for end in range or (math.reduce_min(values), math.reduce_max(values)))
-    edges = linspace(low, high, bins + 1)
+    margin = array.cast(math.equal(low, high), values.dtype) / 2
+    edges = linspace(low - margin, high + margin, bins + 1)
     is_counted = array.cast((values >= low) & (values <= high), values.dtype)
     return math.unsorted_segment_sum(is_counted, digitize(values, edges[1:-1]), bins), edges
 

@@ -24,6 +24,7 @@ __all__ = [
     "kron",
     "matmul",
     "outer",
+    "slogdet",
     "tensordot",
     "vdot",
 ]
@@ -110,9 +111,8 @@ def cross(
     lengths = x1.shape[axisa], x2.shape[axisb]
     if not set(lengths) <= {2, 3}:
         raise ValueError(f"A cross product takes vectors of length 2 or 3, but got {lengths[0]} and {lengths[1]}.")
-    a: list[TensorLike]
-    b: list[TensorLike]
-    a, b = ([*array.unstack(x, axis=along_axis), 0] for x, along_axis in ((x1, axisa), (x2, axisb)))
+    a: list[TensorLike] = [*array.unstack(x1, axis=axisa), 0]
+    b: list[TensorLike] = [*array.unstack(x2, axis=axisb), 0]
     third = a[0] * b[1] - a[1] * b[0]
     if lengths == (2, 2):
         return as_tensor(third)
@@ -135,6 +135,13 @@ def correlate(x1: TensorLike, x2: TensorLike, mode: str = "valid") -> Tensor:
     margins = {"valid": [0, 0], "same": [width // 2, (width - 1) // 2], "full": [width - 1, width - 1]}[mode]
     starts = array.range(len(x1) + sum(margins) - width + 1)
     return matmul(array.gather(array.pad(x1, [margins]), starts[:, None] + array.range(width)), math.conj(x2))
+
+
+@operation
+def slogdet(x: TensorLike) -> tuple[Tensor, Tensor]:
+    """The determinant of each matrix as its sign and the logarithm of its magnitude, which does not overflow."""
+    sign, logarithm = linalg.slogdet(as_tensor(x, floating))
+    return sign, logarithm
 
 
 @operation
