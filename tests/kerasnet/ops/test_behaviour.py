@@ -1,0 +1,233 @@
+"""What the table of ops does not show: result types, operators on symbolic tensors, saved logits and errors."""
+
+import operator
+
+import numpy as np
+import pytest
+
+from kerasnet import config, ops
+from kerasnet.symbolic import KerasTensor
+from kerasnet.variables import Variable
+from kerasnet_core import errors
+from kerasnet_core.autodiff import GradientTape
+from kerasnet_core.function import function
+from kerasnet_core.shapes import TensorSpec
+from tests.kerasnet.ops.cases import floats
+
+INTEGERS = ["uint8", "uint16", "uint32", "int8", "int16", "int32", "int64"]
+TYPES = [*INTEGERS, "bfloat16", "float16", "float32", "float64", "complex64"]
+X = floats(2, 3)
+
+
+def test_result_types_agree_with_keras(oracle):
+    def result_types(keras, types):
+        ops = keras.ops
+        tensors = [ops.ones((2,), name) for name in types]
+        others = [*tensors, ops.ones((2,), "bool"), 1, 1.5, [1, 2], [1.0, 2.0], np.ones(2), np.float32(2)]
+        return [[ops.dtype(op(x, y)) for y in others] for x in tensors for op in (ops.subtract, ops.divide)]
+
+    oracle.agree_with_keras(result_types, TYPES)
+
+
+def test_python_floats_keep_their_digits_beside_float64():
+    zeros = ops.zeros((1,), "float64")
+    assert float(ops.add(zeros, 0.1)) == float(ops.add(zeros, [0.1])) == 0.1
+
+
+def test_python_floats_follow_floatx(monkeypatch):
+    monkeypatch.setattr(config.settings, "floatx", "float64")
+    results = [ops.zeros(1), ops.array(0.5), ops.exp(1), ops.divide(ops.arange(3), 2), ops.linspace(0, 1, 3)]
+    assert {result.dtype.name for result in results} == {"float64"}
+
+
+def test_ops_read_a_variable_as_it_is_now():
+    variable = Variable([1.0, 2.0])
+    snapshots = [ops.convert_to_tensor(variable), ops.cast(variable, "float32"), ops.squeeze(variable)]
+    variable.assign([0.0, 0.0])
+    assert [snapshot.numpy().tolist() for snapshot in snapshots] == [[1, 2]] * 3
+
+
+def test_shape_has_python_integers_where_they_are_known():
+    @function(input_signature=[TensorSpec((None, 2, 3))])
+    def flattened(x):
+        batch, *others = ops.shape(x)
+        assert ops.is_tensor(batch)
+        assert [type(size) for size in others] == [int, int]
+        flat = ops.reshape(x, (batch, -1))
+        assert flat.shape == (None, 6)
+        return flat + ops.ones((batch, 1)) + ops.cast(ops.arange(batch)[:, None], "float32")
+
+    assert flattened(np.zeros((2, 2, 3), "float32")).numpy().tolist() == [[1] * 6, [2] * 6]
+    assert ops.shape(KerasTensor((None, 4))) == (None, 4)
+
+
+BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lt", "le", "gt", "ge", "ne"]
+EXPRESSIONS = {
+    **{name: lambda x, name=name: getattr(operator, name)(x, 0.75) for name in BINARY},
+    **{f"r{name}": lambda x, name=name: getattr(operator, name)(np.float32([0.5, 1, 2]), x) for name in BINARY},
+    "matmul": lambda x: x @ X.T,
+    "rmatmul": lambda x: X.T @ x,
+    "and": lambda x: (x > 1) & (x < 2),
+    "or": lambda x: (x < 1) | (x > 2),
+    "xor": lambda x: (x > 1) ^ ~(x > 2),
+    "neg": lambda x: abs(-x) - (-x),
+    "index": lambda x: x[:, None, 1:],
+    "reshape": lambda x: x.reshape((-1, 1)).squeeze(1),
+    "astype": lambda x: x.astype("int32"),
+}
+
+
+def evaluate(value, source, given):
+    """Replays the calls that made a symbolic tensor, with `given` in place of `source`."""
+    if not isinstance(value, KerasTensor):
+        return value
+    if value is source:
+        return given
+    node = value._keras_history.operation._inbound_nodes[0]
+    return node.operation(*(evaluate(each, source, given) for each in node.args), **node.kwargs)
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_operators_on_symbolic_tensors_record_what_numpy_does(name):
+    x, source = np.abs(X) + 0.5, KerasTensor((2, 3))
+    symbolic, expected = EXPRESSIONS[name](source), EXPRESSIONS[name](x)
+    assert (symbolic.shape, symbolic.dtype) == (expected.shape, expected.dtype.name)
+    np.testing.assert_allclose(evaluate(symbolic, source, x), expected, 1e-5)
+
+
+def test_a_real_tensor_leaves_an_operator_to_a_symbolic_one():
+    assert (ops.ones((3,)) + KerasTensor((None, 1))).shape == (None, 3)
+
+
+def test_custom_gradient_replaces_the_rule():
+    @ops.custom_gradient
+    def straight_through_round(x):
+        return ops.round(x), lambda upstream: upstream * 3
+
+    x = ops.array([0.4, 1.6])
+    with GradientTape() as tape:
+        tape.watch(x)
+        y = straight_through_round(x)
+    assert (y.numpy().tolist(), tape.gradient(y, x).numpy().tolist()) == ([0, 2], [3, 3])
+    assert straight_through_round(KerasTensor((None, 2))).shape == (None, 2)
+
+
+def test_grad_agrees_with_keras(oracle):
+    def gradients(keras, x):
+        ops = keras.ops
+
+        def loss(a, b, unused):
+            return ops.sum(ops.sin(a) * b)
+
+        x = ops.array(x)
+        return ops.grad(loss)(x, x * 2, x * 3), ops.grad(loss, (1, 2))(x, x * 2, x * 3), ops.grad(ops.square)(x)
+
+    oracle.agree_with_keras(gradients, X)
+
+
+def test_stop_gradient_stops_it():
+    assert ops.grad(lambda x: x * ops.stop_gradient(x))(ops.array(3.0)) == 3
+
+
+def test_cross_entropies_use_the_logits_behind_probabilities():
+    logits = ops.array([[60.0, -60.0]])
+    assert ops.sparse_categorical_crossentropy([1], ops.softmax(logits)).numpy().tolist() == [120]
+    assert ops.categorical_crossentropy([[0, 1]], ops.softmax(logits)).numpy().tolist() == [120]
+    assert ops.binary_crossentropy([[0, 1]], ops.sigmoid(logits)).numpy().tolist() == [[60, 60]]
+
+
+def test_cross_entropies_ignore_logits_of_another_activation_or_axis():
+    labels, logits = np.eye(3)[:2], ops.array(X)
+    for loss, probabilities in [
+        (ops.binary_crossentropy, ops.softmax(logits)),
+        (ops.categorical_crossentropy, ops.sigmoid(logits)),
+        (ops.categorical_crossentropy, ops.softmax(logits, axis=0)),
+        (lambda *given: ops.categorical_crossentropy(*given, axis=0), ops.softmax(logits)),
+    ]:
+        np.testing.assert_array_equal(loss(labels, probabilities), loss(labels, probabilities.numpy()))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_cross_entropies_of_certain_predictions_are_finite_in_half_precision(dtype):
+    certain, labels = ops.eye(2, dtype=dtype), [[1, 0], [1, 0]]
+    for losses in (
+        ops.binary_crossentropy(labels, certain),
+        ops.categorical_crossentropy(labels, certain),
+        ops.sparse_categorical_crossentropy([0, 0], certain),
+    ):
+        assert losses.dtype == dtype
+        np.testing.assert_allclose(ops.cast(ops.reshape(losses, (2, -1))[:, 0], "float32"), [0, 16.1], atol=0.1)
+
+
+def test_probabilities_given_as_logits_draw_a_warning():
+    with pytest.warns(UserWarning, match="output of softmax"):
+        ops.sparse_categorical_crossentropy([0, 1], ops.softmax(X), from_logits=True)
+
+
+@pytest.mark.parametrize("label", [-1, 3])
+def test_a_label_that_is_no_class_raises(label):
+    with pytest.raises(errors.InvalidArgumentError, match=rf"labels must lie in \[0, 3\).*{label}"):
+        ops.sparse_categorical_crossentropy([0, label], X, from_logits=True)
+
+
+def test_attention_shares_heads_and_caps_logits():
+    query, key, value = floats(1, 3, 4, 2), floats(1, 5, 2, 2), floats(1, 5, 2, 2)
+    logits = np.einsum("btnh,bsnh->bnts", query, key.repeat(2, 2)) / np.sqrt(2)
+    weights = np.exp(0.5 * np.tanh(logits / 0.5))
+    expected = np.einsum("bnts,bsnh->btnh", weights / weights.sum(-1, keepdims=True), value.repeat(2, 2))
+    np.testing.assert_allclose(
+        ops.dot_product_attention(query, key, value, attn_logits_soft_cap=0.5), expected, 1e-4, 1e-6
+    )
+
+
+def test_istft_undoes_stft():
+    signal = floats(2, 32)
+    restored = ops.istft(ops.stft(signal, 6, 2, 8), 6, 2, 8, length=30)
+    np.testing.assert_allclose(restored, signal[:, :30], atol=1e-5)
+
+
+@pytest.mark.parametrize("op", [ops.normalize, lambda x: ops.normalize(x, order=3), lambda x: ops.cdist(x, x)])
+def test_gradients_are_finite_at_zero(op):
+    assert np.isfinite(ops.grad(op)(ops.zeros((2, 3)))).all()
+
+
+IMAGE = floats(1, 4, 4, 3)
+MISTAKES = {
+    "but got None": lambda: ops.add(X, None),
+    "no common type": lambda: ops.add(ops.array(["a"]), X),
+    "no axis 2": lambda: ops.flip(X, 2),
+    "only once": lambda: ops.moveaxis(X, (0, 0), (0, 1)),
+    "empty axis": lambda: ops.max(ops.zeros((0, 2)), axis=0),
+    "both x1 and x2": lambda: ops.where(X > 0, X),
+    "one rank": lambda: ops.take_along_axis(X, [0], axis=1),
+    "for each of 2 axes": lambda: ops.pad(X, [(1, 1)] * 3),
+    "goes with mode='constant'": lambda: ops.pad(X, 1, "reflect", 3),
+    "take integers": lambda: ops.gcd(X, X),
+    "unique does not support axis": lambda: ops.unique(X, axis=0),
+    "sparse=True is not supported": lambda: ops.one_hot([1], 3, sparse=True),
+    "Ragged tensors are not supported": lambda: ops.convert_to_tensor(X, ragged=True),
+    "synchronized=True is not supported": lambda: ops.moments(X, [0], synchronized=True),
+    "flash_attention is not supported": lambda: ops.dot_product_attention(IMAGE, IMAGE, IMAGE, flash_attention=True),
+    "does not support unroll": lambda: ops.scan(lambda a, b: (a, b), 0.0, X, unroll=2),
+    "reduction must be one of": lambda: ops.scatter_update(X, [[0, 0]], [1.0], "mean"),
+    "use sparse_categorical_crossentropy": lambda: ops.categorical_crossentropy([0, 1], X),
+    "use categorical_crossentropy": lambda: ops.sparse_categorical_crossentropy(X, X),
+    "expects labels of shape": lambda: ops.binary_crossentropy([0, 1], X),
+    "even size": lambda: ops.glu(X),
+    "padding must be one of": lambda: ops.max_pool(IMAGE, 2, padding="full"),
+    "strides must be one integer or 2": lambda: ops.conv(IMAGE, floats(1, 1, 3, 1), (1, 1, 1)),
+    "1 to 3 spatial axes": lambda: ops.average_pool(X, 2),
+    "square matrix": lambda: ops.inv(X),
+    "no norm with ord='fro'": lambda: ops.norm(X, "fro", axis=0),
+    "pair of tensors": lambda: ops.fft(X),
+    "rank 3 or a batch": lambda: ops.image.resize(X, (2, 2)),
+    "exactly two of top_padding": lambda: ops.image.pad_images(IMAGE, 1, 1),
+    "do not fit a size of 4": lambda: ops.image.crop_images(IMAGE, 3, 0, 3, 0),
+    "3 channels": lambda: ops.image.rgb_to_hsv(IMAGE[..., :2]),
+}
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_mistake_is_explained(message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        MISTAKES[message]()
