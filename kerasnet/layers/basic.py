@@ -23,6 +23,7 @@ class ActivityRegularization(Layer):
     """Returns its input, and adds `l1 * sum(abs(x)) + l2 * sum(x ** 2)`, divided by the batch size, to the losses."""
 
     _supports_masking = True
+    _not_in_config = (*Layer._not_in_config, "activity_regularizer")
 
     def __init__(self, l1: float = 0.0, l2: float = 0.0, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)

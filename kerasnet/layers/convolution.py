@@ -78,8 +78,7 @@ class _Convolution(SpatialLayer):
         raise NotImplementedError
 
     def call(self, inputs: Tensor) -> Any:
-        self._check_window(inputs)
-        outputs = self._convolve(array.cast(inputs, self.compute_dtype))
+        outputs = self._convolve(array.cast(self._checked(inputs), self.compute_dtype))
         if self.bias is not None:
             outputs = nn.bias_add(outputs, self.bias, "NCHW" if self.data_format == "channels_first" else "NHWC")
         return self.activation(outputs)
@@ -89,8 +88,8 @@ class _Convolution(SpatialLayer):
         """How far the dilated kernel reaches along each axis."""
         return [(size - 1) * rate + 1 for size, rate in zip(self.kernel_size, self.dilation_rate, strict=True)]
 
-    def _check_window(self, inputs: Tensor) -> None:
-        self._require_window(inputs, self._extent, self.padding)
+    def _checked(self, inputs: Tensor) -> Tensor:
+        return self._fitting_window(inputs, self._extent, self.padding)
 
     def _refuse_strided_dilation(self) -> None:
         if max(self.strides) > 1 and max(self.dilation_rate) > 1:
@@ -205,8 +204,8 @@ class _ConvTranspose(_Convolution):
         self.kernel = add_described_weight(self, "kernel", (*self.kernel_size, self.filters, channels))
         return self.filters
 
-    def _check_window(self, inputs: Tensor) -> None:
-        """The window lies in the output, so an input of any size will do."""
+    def _checked(self, inputs: Tensor) -> Tensor:
+        return inputs  # The window lies in the output, so any size will do.
 
     def _convolve(self, inputs: Tensor) -> Tensor:
         return ops.conv_transpose(

@@ -8,7 +8,7 @@ from kerasnet.layers.arguments import number_within
 from kerasnet.layers.calling import by_mode
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.spatial import SpatialLayer
-from kerasnet_core.ops import array
+from kerasnet_core.ops import array, math
 from kerasnet_core.ops.array.sizes import dimensions
 from kerasnet_core.tensor import Tensor
 
@@ -61,7 +61,7 @@ class Dropout(_Noise):
         self.noise_shape = None if noise_shape is None else tuple(noise_shape)
 
     def _with_noise(self, inputs: Tensor) -> Tensor:
-        return random.dropout(inputs, self.rate, self.noise_shape, self.seed_generator) if self.rate else inputs
+        return random.dropout(inputs, self.rate, self.noise_shape, self.seed_generator)
 
 
 class AlphaDropout(Dropout):
@@ -73,10 +73,12 @@ class AlphaDropout(Dropout):
         scale = ((1 - self.rate) * (1 + self.rate * _SELU_FLOOR**2)) ** -0.5
         # Ordinary dropout of the height above the floor puts dropped elements on the floor.
         heights = super()._with_noise(inputs - _SELU_FLOOR)
-        return (heights + _SELU_FLOOR) * (scale * (1 - self.rate))
+        return math.multiply(heights + _SELU_FLOOR, scale * (1 - self.rate))
 
 
 class _SpatialDropout(Dropout, SpatialLayer):
+    _not_in_config = (*Layer._not_in_config, "trainable")  # Keras's constructor refuses it.
+
     def __init__(
         self, rate: float, data_format: str | None = None, seed: int | None = None, **options: Unpack[LayerOptions]
     ) -> None:

@@ -46,14 +46,11 @@ class Embedding(Layer):
         self.autocast = False  # Half precision would round indices that come as floats.
         if weights is not None:
             self.build()
-            self.set_weights(weights if np.ndim(weights[0]) == 2 else [weights])
+            self.set_weights(weights if np.ndim(weights) == 3 else [weights])
 
     def build(self, input_shape: Shape | None = None) -> None:
-        if not self.built:
-            # Rows are cast after the gather, so that the whole table is never cast.
-            self.embeddings = add_described_weight(
-                self, "embeddings", (self.input_dim, self.output_dim), autocast=False
-            )
+        # Rows are cast after the gather, so that the whole table is never cast.
+        self.embeddings = add_described_weight(self, "embeddings", (self.input_dim, self.output_dim), autocast=False)
 
     def call(self, inputs: Tensor) -> Tensor:
         if inputs.dtype is dtypes.string:

@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypedDict
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Layer(Operation):
     axis `batch_input_shape`) gives a `Sequential` its input. `weights` are assigned once the layer is built.
     """
 
-    _not_in_config = ("autocast", "activity_regularizer", "input_shape", "input_dim", "batch_input_shape", "weights")
+    _not_in_config: ClassVar[tuple[str, ...]] = ("autocast", "input_shape", "input_dim", "batch_input_shape", "weights")
     _supports_masking: bool | None = None
     _takes_any_input = False  # Whether arguments reach `call` without being converted to tensors.
 
@@ -387,11 +387,13 @@ class Layer(Operation):
 
     def get_config(self) -> Config:
         shared = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype_policy.name}
-        if self.activity_regularizer is not None:
-            shared["activity_regularizer"] = serialize_value(self.activity_regularizer)
+        shared["activity_regularizer"] = serialize_value(self.activity_regularizer)
+        found = super().get_config() | {key: each for key, each in shared.items() if key not in self._not_in_config}
+        if self.activity_regularizer is None:
+            found.pop("activity_regularizer", None)
         if not self.autocast and not is_builtin(type(self)):
-            shared["autocast"] = False
-        return super().get_config() | shared
+            found["autocast"] = False
+        return found
 
     def get_build_config(self) -> Config | None:
         """The shapes that the layer was built for."""
@@ -425,6 +427,8 @@ def _as_build(build: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(build)
     def wrapper(self: Layer, *args: Any, **kwargs: Any) -> None:
         is_inner = scope.path.endswith(f"{self.name}/")
+        if self.built and self._added_weights and is_builtin(build) and not is_inner:
+            return  # A second set of weights would be trained and saved, and never used.
         outer_dtype, scope.compute_dtype = scope.compute_dtype, None
         try:
             with init_scope(), name_scope(self.name) if not is_inner else init_scope():

@@ -54,6 +54,7 @@ class Standardizer(Normalizer):
         self.epsilon = epsilon
         self.center = center
         self.scale = scale
+        self.input_spec = InputSpec(min_ndim=1)
 
     def _add_gamma_and_beta(self, shape: Sequence[int], has_gamma: bool, has_beta: bool) -> None:
         self.gamma = add_described_weight(self, "gamma", shape, autocast=False) if has_gamma else None

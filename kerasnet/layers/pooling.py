@@ -54,13 +54,13 @@ class _Pooling(SpatialLayer):
 
 class _MaxPooling(_Pooling):
     def call(self, inputs: Tensor) -> Tensor:
-        self._require_window(inputs, self.pool_size, self.padding)
+        inputs = self._fitting_window(inputs, self.pool_size, self.padding)
         return ops.max_pool(inputs, self.pool_size, self.strides, self.padding, self.data_format)
 
 
 class _AveragePooling(_Pooling):
     def call(self, inputs: Tensor) -> Tensor:
-        self._require_window(inputs, self.pool_size, self.padding)
+        inputs = self._fitting_window(inputs, self.pool_size, self.padding)
         inputs = array.cast(inputs, self.compute_dtype)
         return ops.average_pool(inputs, self.pool_size, self.strides, self.padding, self.data_format)
 

@@ -69,7 +69,7 @@ class _Cropping(SpatialLayer):
 
     def call(self, inputs: Tensor) -> Tensor:
         pairs = [self.cropping] if self.rank == 1 else self.cropping
-        self._require_room(inputs, [before + after + 1 for before, after in pairs], f"cropping={self.cropping}")
+        inputs = self._with_room(inputs, [before + after + 1 for before, after in pairs], f"cropping={self.cropping}")
         kept = [slice(before, -after or None) for before, after in pairs]
         return inputs[tuple(self._in_axis_order(slice(None), kept, slice(None)))]
 

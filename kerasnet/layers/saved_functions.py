@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
+from kerasnet import ops
 from kerasnet.config import settings
 from kerasnet.serialization import Config, deserialize_keras_object, get_registered_object, serialize_keras_object
 
 
 def serialize_function(function: Any) -> Any:
     """Like `serialize_keras_object`, but a lambda takes Keras's `__lambda__` form."""
-    if not isinstance(function, FunctionType) or function.__name__ != "<lambda>":
+    name = getattr(function, "__name__", "")
+    if function is not None and _op_named(name) is function:
+        return {"module": "keras.ops", "class_name": "function", "config": name, "registered_name": name}
+    if name != "<lambda>":
         return serialize_keras_object(function)
     saved = {
         "code": base64.encodebytes(marshal.dumps(function.__code__)).decode("ascii"),
@@ -26,7 +30,10 @@ def serialize_function(function: Any) -> Any:
 
 def deserialize_function(config: Any, safe_mode: bool | None = None) -> Any:
     """What `serialize_function` described. Saved code is refused unless `safe_mode` or the settings allow it."""
-    if not isinstance(config, dict) or config.get("class_name") != "__lambda__":
+    entry = config if isinstance(config, dict) else {}
+    if entry.get("module") == "keras.ops" and (op := _op_named(str(entry.get("config")))):
+        return op
+    if entry.get("class_name") != "__lambda__":
         return deserialize_keras_object(config)
     if not settings.loads_unsafely if safe_mode is None else safe_mode:
         raise ValueError(
@@ -35,6 +42,11 @@ def deserialize_function(config: Any, safe_mode: bool | None = None) -> Any:
             "with def is saved by name and needs neither."
         )
     return _rebuilt(config["config"])
+
+
+def _op_named(name: str) -> FunctionType | None:
+    found = None if name.startswith("_") else vars(ops).get(name)
+    return found if isinstance(found, FunctionType) else None
 
 
 def _rebuilt(saved: Config) -> FunctionType:

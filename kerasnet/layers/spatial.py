@@ -5,6 +5,9 @@ from typing import Any, ClassVar, TypeVar, Unpack
 
 from kerasnet import config
 from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet_core import checks
+from kerasnet_core.dispatch import control_dependencies
+from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor
 
 Item = TypeVar("Item")
@@ -44,12 +47,20 @@ class SpatialLayer(Layer):
             )
         super()._check_inputs(inputs)
 
-    def _require_room(self, inputs: Tensor, least: Sequence[int], reason: str, remedy: str = "") -> None:
-        """Raises if a known spatial size is below `least`."""
+    def _with_room(self, inputs: Tensor, least: Sequence[int], reason: str, remedy: str = "") -> Tensor:
+        """`inputs`, once their spatial sizes are known to reach `least`."""
         found = tuple(inputs.shape[axis] for axis in self._spatial_axes)
+        expected = f"{reason} needs spatial sizes of at least {tuple(least)}, but got"
         if any(size is not None and size < needed for size, needed in zip(found, least, strict=True)):
-            raise ValueError(f"{reason} needs spatial sizes of at least {tuple(least)}, but got {found}.{remedy}")
+            raise ValueError(f"{expected} {found}.{remedy}")
+        if all(size is not None or needed == 1 for size, needed in zip(found, least, strict=True)):
+            return inputs
+        # Where an output would be empty, oneDNN's convolution gives one of the input's shape and no error.
+        sizes = array.gather(array.shape(inputs), self._spatial_axes)
+        check = checks.require(math.reduce_all(sizes >= list(least)), f"Layer {self.name}: {expected}", sizes)
+        with control_dependencies([check]):
+            return array.identity(inputs)
 
-    def _require_window(self, inputs: Tensor, extent: Sequence[int], padding: str) -> None:
-        if padding == "valid":
-            self._require_room(inputs, extent, "The window", " Use padding='same', or shrink the input less before it.")
+    def _fitting_window(self, inputs: Tensor, extent: Sequence[int], padding: str) -> Tensor:
+        remedy = " Use padding='same', or shrink the input less before it."
+        return self._with_room(inputs, extent, "The window", remedy) if padding == "valid" else inputs

@@ -57,6 +57,7 @@ def test_a_wrong_argument(make, message):
         ("Concatenate", (), [ones(1, 2, 3), ones(1, 3, 3)], "differ only along axis -1"),
         ("Dot", (1,), [ones(1, 2), ones(1, 3)], "axes of one size"),
         ("BatchNormalization", (3,), ones(1, 2), r"\(1, 2\), but got axis=3"),
+        ("BatchNormalization", (), [ones(1, 2)] * 2, "1 input tensor.*but got 2"),
         ("GroupNormalization", (3,), ones(1, 4), "multiple of groups=3, but got 4"),
     ],
 )
@@ -92,8 +93,9 @@ def test_an_index_outside_an_embedding(index, wrap):
         wrap(layers.Embedding(4, 2, name="words"))(tf.constant([[1, index]]))
 
 
-@pytest.mark.parametrize("make", [lambda: layers.Conv2D(2, 5), lambda: layers.DepthwiseConv2D(5)])
+@pytest.mark.parametrize("make", [lambda: layers.Conv2D(2, 3), lambda: layers.AveragePooling2D(3, 1)])
 def test_a_kernel_that_turns_out_too_large_in_a_trace(make):
     function = tf.function(make(), input_signature=[tf.TensorSpec((None, None, None, 1))])
-    with pytest.raises(tf.errors.OpError):
+    assert function(ones(1, 3, 4, 1)).shape[1:3] == (1, 2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"at least \(3, 3\), but got.*2 2"):
         function(ones(1, 2, 2, 1))

@@ -37,7 +37,8 @@ def test_saved_lambdas_cross_to_keras_and_back(oracle):
 
     theirs = oracle.keras(lambda keras: saved(keras, shifted(keras)))
     np.testing.assert_allclose(run(kerasnet, theirs), X**2 + 3, 1e-6)
-    np.testing.assert_allclose(oracle.keras(run, saved(kerasnet, shifted(kerasnet))), X**2 + 3, 1e-6)
+    # Keras cannot read a lambda's default values back from JSON, not even its own.
+    np.testing.assert_allclose(oracle.keras(run, layers.serialize(shifted(kerasnet))), X**2 + 3, 1e-6)
 
 
 def test_custom_objects_supply_the_globals_of_a_lambda():

@@ -296,6 +296,14 @@ def test_initial_weights_are_assigned_when_built():
     np.testing.assert_allclose(Gain(weights=[np.float32(3)])(X), X * 3)
 
 
+def test_building_a_library_layer_again_keeps_its_weights():
+    layer = layers.Dense(2)
+    expected = layer(X)
+    layer.build(X.shape)
+    assert len(layer.weights) == 2
+    np.testing.assert_array_equal(layer(X), expected)
+
+
 def test_set_weights_assigns_all_or_none():
     layer = layers.Dense(2)
     layer(X)

@@ -37,7 +37,7 @@ BASIC = [
     layer_case("Masking", TOKENS[..., None].astype("float32"), mask_value=3.0),
     layer_case("Rescaling", integers(2, 3, 3, 1, below=256).astype("uint8"), scale=1 / 255),
     layer_case("Rescaling", IMAGES, scale=[1, 2, 3, 4], offset=-0.5),
-    layer_case("Lambda", STEPS, function=Made(lambda keras: keras.ops.tanh, "tanh"), output_shape=(7, 4)),
+    layer_case("Lambda", STEPS, function=Made(lambda keras: keras.ops.square, "square"), output_shape=(7, 4)),
     layer_case("Lambda", STEPS, function=Made(lambda keras: keras.activations.relu), arguments={"max_value": 0.5}),
     layer_case(
         "Lambda",
