@@ -1,7 +1,10 @@
 """The Keras API on TensorFlow's C runtime. Importing it does not start the runtime."""
 
+import sys as _sys
+
 from kerasnet import (
     activations,
+    backend,
     callbacks,
     config,
     constraints,
@@ -16,8 +19,10 @@ from kerasnet import (
     optimizers,
     random,
     regularizers,
+    unsupported,
     utils,
 )
+from kerasnet.aliasing import install, load_ipython_extension
 from kerasnet.config import DTypePolicy
 from kerasnet.initializers import Initializer
 from kerasnet.layers import Input, InputSpec, Layer
@@ -31,3 +36,11 @@ from kerasnet.variables import Variable, name_scope
 
 __version__ = config.KERAS_VERSION
 """The version of the Keras API that kerasnet follows, since that is what scripts check."""
+
+
+def version() -> str:
+    """`__version__`."""
+    return __version__
+
+
+unsupported.explain_missing_names(_sys.modules[__name__])

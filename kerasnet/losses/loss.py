@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from kerasnet import config
+from kerasnet import config, distribute
 from kerasnet.losses.matching import as_type, each_as_type, joint_mask, weights_for
 from kerasnet.losses.wrapping import FunctionHolder
 from kerasnet.naming import auto_name
@@ -63,11 +63,12 @@ class Loss(Configurable):
         if self.reduction in (None, "none") or values.shape.rank == 0:
             return values
         if self.reduction == "sum":
-            return math.reduce_sum(values)
+            return distribute.estimate_of_sum(math.reduce_sum(values))
         if self.reduction == "mean_with_sample_weight" and weights is not None:
-            return math.divide_no_nan(math.reduce_sum(values), math.reduce_sum(weights))
+            return distribute.estimate_of_ratio(math.reduce_sum(values), math.reduce_sum(weights))
         if mask is not None:
-            return math.divide_no_nan(math.reduce_mean(values), math.reduce_mean(mask))
+            counted = math.reduce_sum(array.broadcast_to(mask, array.shape(values)))
+            return distribute.estimate_of_ratio(math.reduce_sum(values), counted)
         return array.zeros([], values.dtype) if 0 in tuple(values.shape) else math.reduce_mean(values)
 
     def get_config(self) -> Config:

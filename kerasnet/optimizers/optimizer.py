@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 
-from kerasnet import config, initializers
+from kerasnet import config, distribute, initializers
 from kerasnet.naming import auto_name
 from kerasnet.optimizers.gradients import add_to, clipped_by_norm, clipped_by_value, scaled
 from kerasnet.optimizers.schedules import LearningRateSchedule
@@ -328,7 +328,7 @@ class Optimizer(Configurable):
             self.built = True
         with using(tapes=()):
             gradients, variables = self._checked(grads, variables)
-            self._take_step(self._reduce_gradients(gradients), variables)
+            self._take_step(distribute.combined_gradients(gradients), variables)
 
     def _checked(self, grads: list[Any], variables: list[core.Variable]) -> tuple[list[Tensor], list[core.Variable]]:
         """The gradients that exist, each in the type of its variable, and those variables."""
@@ -355,10 +355,6 @@ class Optimizer(Configurable):
         if unreached:
             warnings.warn(f"These variables have no gradient, so they stay as they are: {unreached}.", stacklevel=3)
         return gradients, reached
-
-    def _reduce_gradients(self, gradients: list[Tensor]) -> list[Tensor]:
-        """The gradients of all workers together. With one worker, these are its own."""
-        return gradients
 
     def _take_step(self, gradients: list[Tensor], variables: list[core.Variable]) -> None:
         if self.loss_scale_factor:

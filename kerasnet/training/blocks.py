@@ -61,6 +61,20 @@ class Block:
             )
         self.tensors: list[Tensor] = []
 
+    @classmethod
+    def holding(cls, batch: Any) -> "Block":
+        """A block of one batch that is made of tensors already."""
+        leaves, layout = nest.take_apart(batch)
+        block = cls(layout, (), 1)
+        block.form = tuple(None if leaf is None else (leaf.dtype, tuple(leaf.shape)) for leaf in leaves)
+        block.tensors, block.count = [leaf for leaf in leaves if leaf is not None], 1
+        return block
+
+    def nested(self, tensors: Sequence[Tensor]) -> Any:
+        """A batch in its own structure, from one tensor for each of the block's."""
+        remaining = iter(tensors)
+        return self.layout.unflatten(leaf and next(remaining) for leaf in self.form)
+
     def append(self, leaves: Sequence[Any]) -> None:
         for view, leaf in zip(self.views, (leaf for leaf in leaves if leaf is not None), strict=True):
             view[self.count] = leaf.toarray() if hasattr(leaf, "toarray") else leaf

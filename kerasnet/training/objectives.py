@@ -195,5 +195,6 @@ def _as_metric(identifier: Any, y_true: Any, y_pred: Tensor) -> Metric:
         return chosen
     metric = metrics.get(identifier)
     if isinstance(metric, Metric):
+        metric.name = identifier if isinstance(identifier, str) else metric.name
         return metric
     return metrics.MeanMetricWrapper(metric, name=identifier if isinstance(identifier, str) else _name_of(metric))

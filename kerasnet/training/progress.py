@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from kerasnet import config
+from kerasnet import config, distribute
 
 
 class Progress:
     """The display of one epoch or pass. `verbose` 0 prints nothing and 2 never draws a bar."""
 
     def __init__(self, title: str, total: int | None, verbose: int | str, done: int = 0) -> None:
-        self._verbose = config.one_of(verbose, ("auto", 0, 1, 2), "verbose")
+        verbose = self._verbose = config.one_of(verbose, ("auto", 0, 1, 2), "verbose") if distribute.is_chief() else 0
         self._title = title
         self._first = self._done = done
         self._started = time.perf_counter()

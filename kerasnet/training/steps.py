@@ -52,7 +52,7 @@ class Step:
         traced = None if self._runs_eagerly or functions_run_eagerly() else self._trace_for(block)
         if traced is None:
             with _uninterrupted():
-                result = self._counted(block, _batch_at(block.tensors, start, block.capacity))
+                result = self._counted(block, batch_at(block.tensors, start, block.capacity))
             return start + 1, [_to_numpy(result)]
         uses_xla = self._jit_compile is True
         if self._jit_compile == "auto" and block.capacity > 1:
@@ -61,8 +61,7 @@ class Step:
         return stop, traced.run(block, start, stop, uses_xla)
 
     def _counted(self, block: Block, tensors: Sequence[Tensor]) -> Any:
-        remaining = iter(tensors)
-        result = self._body(block.layout.unflatten(leaf and next(remaining) for leaf in block.form))
+        result = self._body(block.nested(tensors))
         self._counter.assign_add(1)
         return result
 
@@ -130,7 +129,7 @@ class _Trace:
         return [self.function.pack(stack[index] for stack in arrays) for index in range(stop - start)]
 
     def _run_one(self, block: Block, index: int) -> Any:
-        return _to_numpy(self.function(*_batch_at(block.tensors, index, block.capacity)))
+        return _to_numpy(self.function(*batch_at(block.tensors, index, block.capacity)))
 
     def _run_loop(self, block: Block, start: int, stop: int, uses_xla: bool) -> Any:
         key = block.capacity, uses_xla
@@ -143,7 +142,7 @@ class _Trace:
 
     def _loop(self, capacity: int, uses_xla: bool, start: Tensor, stop: Tensor, stacked: list[Tensor]) -> Any:
         def step(_: Tensor, state: Any) -> tuple[Any, Any]:
-            results = self.function(*_batch_at(stacked, state[0], capacity))
+            results = self.function(*batch_at(stacked, state[0], capacity))
             outputs = [leaf for leaf in nest.flatten(results) if leaf is not None]
             return ((state[0] + 1, []), outputs) if self._keeps_all else ((state[0] + 1, outputs), None)
 
@@ -168,7 +167,7 @@ class _Trace:
         )
 
 
-def _batch_at(tensors: Sequence[Tensor], index: Any, capacity: int) -> Sequence[Tensor]:
+def batch_at(tensors: Sequence[Tensor], index: Any, capacity: int) -> Sequence[Tensor]:
     return tensors if capacity == 1 else [array.gather(tensor, index) for tensor in tensors]
 
 

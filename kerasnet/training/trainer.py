@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from kerasnet import config, metrics, ops, optimizers
+from kerasnet import config, distribute, metrics, ops, optimizers
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.metrics import Metric
 from kerasnet.serialization import Config, deserialize_keras_object, serialize_value
@@ -13,9 +13,11 @@ from kerasnet.tracebacks import short_traceback
 from kerasnet.training.arrays import unpack_x_y_sample_weight
 from kerasnet.training.objectives import CompiledLoss, CompiledMetrics, batch_size_of
 from kerasnet.training.steps import Step
+from kerasnet.training.teamwork import TeamStep
 from kerasnet.variables import Variable, each_once
 from kerasnet_core import errors, nest
 from kerasnet_core.autodiff import GradientTape
+from kerasnet_core.distribute import Cluster
 from kerasnet_core.tensor import Tensor
 
 
@@ -29,6 +31,7 @@ class _Compiled:
         self.loss_tracker: Metric | None = None
         self.steps: dict[Any, Step] = {}
         self.counters: dict[str, Variable] = {}
+        self.cluster: Cluster | None = None
 
 
 class Trainer(Layer):
@@ -44,6 +47,7 @@ class Trainer(Layer):
     def __init__(self, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)
         self._compiled = _Compiled()
+        self._compiled.cluster = distribute.get_strategy().cluster
 
     @short_traceback
     def compile(
@@ -68,7 +72,7 @@ class Trainer(Layer):
         if not isinstance(steps_per_execution, int) or steps_per_execution < 1:
             raise ValueError(f"steps_per_execution must be a positive integer, but got {steps_per_execution!r}.")
         compiled = _Compiled()
-        compiled.counters = self._compiled.counters
+        compiled.counters, compiled.cluster = self._compiled.counters, self._cluster
         compiled.loss_tracker = _mean_named("loss")
         if loss is not None:
             compiled.loss = CompiledLoss(loss, loss_weights, self.output_names)
@@ -159,13 +163,22 @@ class Trainer(Layer):
             counters.setdefault(phase, Variable(0, dtype="int64", trainable=False, name=f"{phase}_counter"))
         return counters[phase]
 
+    @property
+    def _cluster(self) -> Cluster | None:
+        """The workers that share this model's batches, if it was made, compiled or is run under their strategy."""
+        return self._compiled.cluster or distribute.get_strategy().cluster
+
     def _step(self, phase: str) -> Step:
-        key, steps = (phase, self.run_eagerly, self.jit_compile), self._compiled.steps
+        cluster = None if phase == "predict" else self._cluster
+        # A trace holds the optimizer and its schedule, which a user can replace without compiling again.
+        learning = (self.optimizer, getattr(self.optimizer, "_learning_rate", None)) if phase == "train" else None
+        key, steps = (phase, self.run_eagerly, self.jit_compile, cluster is None, learning), self._compiled.steps
         if key not in steps:
-            body = getattr(self, f"{phase}_step")
-            steps.setdefault(
-                key, Step(body, self._counter(phase), phase == "predict", self.run_eagerly, self.jit_compile)
-            )
+            body, counter = getattr(self, f"{phase}_step"), self._counter(phase)
+            if cluster is None:
+                steps.setdefault(key, Step(body, counter, phase == "predict", self.run_eagerly, self.jit_compile))
+            else:
+                steps[key] = TeamStep(self, body, counter, cluster)
         return steps[key]
 
     # One batch.

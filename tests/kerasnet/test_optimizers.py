@@ -300,16 +300,6 @@ def test_restored_state_continues_the_run(restore):
     assert_close(copies, variables, 0)
 
 
-def test_gradients_are_reduced_before_they_are_clipped():
-    class Doubling(optimizers.SGD):
-        def _reduce_gradients(self, gradients):
-            return [gradient * 2 for gradient in gradients]
-
-    weight = tf.Variable([0.0, 0.0])
-    Doubling(1.0, clipvalue=3.0).apply([[1.0, 2.0]], [weight])
-    assert weight.numpy().tolist() == [-2, -3]
-
-
 def test_missing_and_misfit_gradients():
     optimizer, reached, unreached = optimizers.SGD(1.0), tf.Variable([1.0]), tf.Variable([1.0], name="idle")
     with pytest.warns(UserWarning, match="no gradient.*idle"):

@@ -1,6 +1,7 @@
 """The process's one eager context, started on first use and never deleted, and its devices."""
 
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from kerasnet_core.capi import protos
@@ -20,6 +21,7 @@ declare("""
 """)
 
 config = protos.ConfigProto(allow_soft_placement=True)
+when_starting: list[Callable[[int], None]] = []  # Given the context before any op can use it.
 _lock = threading.Lock()
 _context = 0
 
@@ -32,7 +34,10 @@ def context() -> int:
                 options = Owned(api.TFE_NewContextOptions(), "TFE_DeleteContextOptions")
                 serialized = config.SerializeToString()
                 api.TFE_ContextOptionsSetConfig(options, serialized, len(serialized))
-                _context = api.TFE_NewContext(options)
+                started = api.TFE_NewContext(options)
+                for prepare in when_starting:
+                    prepare(started)
+                _context = started
     return _context
 
 

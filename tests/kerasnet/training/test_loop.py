@@ -137,6 +137,14 @@ def test_a_new_learning_rate_takes_effect_without_a_new_trace():
     assert traced.calls == calls
 
 
+def test_a_schedule_assigned_after_training_takes_effect():
+    model = identity(keras)
+    model.train_on_batch(np.zeros(1), np.ones(1))
+    model.optimizer.learning_rate = keras.optimizers.schedules.PiecewiseConstantDecay([9], [0.25, 0.0])
+    model.train_on_batch(np.zeros(1), np.ones(1))
+    assert model.get_weights()[1] == 0.5
+
+
 def test_thirty_sequence_lengths_take_a_handful_of_traces():
     traced = Traced()
     model = keras.Sequential(

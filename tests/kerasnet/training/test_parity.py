@@ -116,6 +116,15 @@ def test_arguments_of_fit_agree_with_keras(arguments, oracle):
     oracle.agree_with_keras(program)
 
 
+def test_metrics_given_by_name_are_logged_under_that_name(oracle):
+    def program(keras):
+        model = with_fixed_weights(keras.Sequential([keras.Input((4,)), keras.layers.Dense(1, activation="sigmoid")]))
+        model.compile("sgd", "bce", metrics=["AUC", "precision", "acc", "mae", keras.metrics.mean_squared_error])
+        return model.evaluate(rows(10, 4), labels(10, 2), verbose=0, return_dict=True)
+
+    oracle.agree_with_keras(program)
+
+
 def test_single_batch_methods_agree_with_keras(oracle):
     def program(keras):
         model, x = classifier(keras), rows(10, 4)

@@ -1,0 +1,3 @@
+from kerasnet.cli import main
+
+main()

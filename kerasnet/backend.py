@@ -1,0 +1,234 @@
+"""`keras.backend`: settings, and the functions that Keras 2 scripts call as `K.name`, on top of `ops`."""
+
+import builtins
+import math
+from typing import Any
+
+import numpy as np
+
+from kerasnet import activations, ops, random
+from kerasnet.config import (
+    backend,
+    epsilon,
+    floatx,
+    image_data_format,
+    set_epsilon,
+    set_floatx,
+    set_image_data_format,
+    standardize_dtype,
+)
+from kerasnet.layers.calling import by_mode, current
+from kerasnet.ops import (
+    abs,
+    all,
+    any,
+    arange,
+    argmax,
+    argmin,
+    binary_crossentropy,
+    cast,
+    categorical_crossentropy,
+    clip,
+    cos,
+    cumprod,
+    cumsum,
+    elu,
+    equal,
+    exp,
+    eye,
+    greater,
+    greater_equal,
+    less,
+    less_equal,
+    log,
+    logsumexp,
+    max,
+    maximum,
+    mean,
+    min,
+    minimum,
+    ndim,
+    not_equal,
+    one_hot,
+    ones_like,
+    prod,
+    reshape,
+    round,
+    shape,
+    sigmoid,
+    sign,
+    sin,
+    softmax,
+    softplus,
+    softsign,
+    sparse_categorical_crossentropy,
+    square,
+    squeeze,
+    stack,
+    std,
+    stop_gradient,
+    sum,
+    tanh,
+    tile,
+    transpose,
+    var,
+    zeros_like,
+)
+from kerasnet.symbolic import KerasTensor
+from kerasnet.utils.seeding import clear_session
+from kerasnet.variables import Variable
+from kerasnet_core.dtypes import DTypeLike
+from kerasnet_core.tensor import TensorLike
+
+relu = activations.relu
+pow = ops.power
+permute_dimensions = ops.transpose
+reverse = ops.flip
+eval = get_value = ops.convert_to_numpy
+
+
+def set_value(x: Variable, value: TensorLike) -> None:
+    """Assigns `value` to the variable `x`."""
+    x.assign(value)
+
+
+def variable(value: TensorLike, dtype: DTypeLike = None, name: str | None = None) -> Variable:
+    """A variable that starts as `value`."""
+    return Variable(value, dtype=standardize_dtype(dtype), name=name)
+
+
+def constant(value: TensorLike, dtype: DTypeLike = None, shape: Any = None) -> Any:
+    """A tensor of `value`; with `shape`, filled with it or reshaped."""
+    return ops.convert_to_tensor(value if shape is None else np.resize(value, shape), standardize_dtype(dtype))
+
+
+def zeros(shape: Any, dtype: DTypeLike = None) -> Variable:
+    """A variable of zeros."""
+    return variable(ops.zeros(shape), dtype)
+
+
+def ones(shape: Any, dtype: DTypeLike = None) -> Variable:
+    """A variable of ones."""
+    return variable(ops.ones(shape), dtype)
+
+
+def cast_to_floatx(x: TensorLike) -> Any:
+    """`x` in the default floating-point type: a tensor for a tensor, and otherwise an array."""
+    return cast(x, floatx()) if ops.is_tensor(x) or is_keras_tensor(x) else np.asarray(x, floatx())
+
+
+def is_keras_tensor(x: Any) -> bool:
+    """Whether `x` is symbolic."""
+    return isinstance(x, KerasTensor)
+
+
+def int_shape(x: Any) -> tuple[int | None, ...]:
+    """The static shape, with `None` for an unknown size."""
+    return tuple(x.shape)
+
+
+def dtype(x: Any) -> str:
+    """The name of the element type of `x`."""
+    return standardize_dtype(x.dtype)
+
+
+def count_params(x: Any) -> int:
+    """The number of elements of `x`."""
+    return int(math.prod(x.shape))
+
+
+def sqrt(x: TensorLike) -> Any:
+    """The square root, which is 0 for a negative number."""
+    return ops.sqrt(maximum(x, 0))
+
+
+def expand_dims(x: TensorLike, axis: int = -1) -> Any:
+    """`x` with a new axis of size 1, by default the last."""
+    return ops.expand_dims(x, axis)
+
+
+def concatenate(tensors: Any, axis: int = -1) -> Any:
+    """`tensors` joined along an axis, by default the last."""
+    return ops.concatenate(tensors, axis)
+
+
+def flatten(x: TensorLike) -> Any:
+    """`x` as a vector."""
+    return reshape(x, [-1])
+
+
+def batch_flatten(x: Any) -> Any:
+    """`x` as a matrix that keeps the first axis."""
+    return reshape(x, [-1, math.prod(x.shape[1:])])
+
+
+def repeat(x: TensorLike, n: int) -> Any:
+    """`(batch, features)` repeated to `(batch, n, features)`."""
+    return ops.repeat(ops.expand_dims(x, 1), n, axis=1)
+
+
+def repeat_elements(x: TensorLike, rep: int, axis: int) -> Any:
+    """`x` with each element `rep` times along `axis`."""
+    return ops.repeat(x, rep, axis=axis)
+
+
+def gather(reference: TensorLike, indices: TensorLike) -> Any:
+    """The rows of `reference` at `indices`."""
+    return ops.take(reference, indices, axis=0)
+
+
+def dot(x: TensorLike, y: TensorLike) -> Any:
+    """The product over the last axis of `x` and the last but one of `y`."""
+    return ops.dot(x, y)
+
+
+def batch_dot(x: Any, y: Any, axes: int | tuple[int, int] | None = None) -> Any:
+    """The product of each row of `x` with that of `y`, over one axis of each."""
+    chosen = (-1, builtins.max(ndim(y) - 2, 1)) if axes is None else (axes, axes) if isinstance(axes, int) else axes
+    left, right = ["b", *"cdefgh"[: ndim(x) - 1]], ["b", *"ijklmn"[: ndim(y) - 1]]
+    left[chosen[0]] = right[chosen[1]] = "z"
+    kept = "".join(left + right[1:]).replace("z", "")
+    product = ops.einsum(f"{''.join(left)},{''.join(right)}->{kept}", x, y)
+    return expand_dims(product) if kept == "b" else product
+
+
+def bias_add(x: TensorLike, bias: TensorLike) -> Any:
+    """`x` plus `bias` along the last axis."""
+    return ops.add(x, bias)
+
+
+def l2_normalize(x: TensorLike, axis: int | None = None) -> Any:
+    """`x` scaled to length 1 along `axis`, or as a whole."""
+    return x * ops.rsqrt(maximum(sum(square(x), axis, keepdims=True), 1e-12))
+
+
+def switch(condition: Any, then_expression: Any, else_expression: Any) -> Any:
+    """The first value (or function's result) where `condition` holds over the leading axes, and else the second."""
+    first, second = (each() if callable(each) else each for each in (then_expression, else_expression))
+    condition = cast(condition, "bool")
+    for _ in range(ndim(ops.convert_to_tensor(first)) - ndim(condition)):
+        condition = expand_dims(condition)
+    return ops.where(condition, first, second)
+
+
+def in_train_phase(x: Any, alt: Any, training: Any = None) -> Any:
+    """`x` while training and `alt` otherwise. Either may be a function."""
+    first, second = (each if callable(each) else lambda each=each: each for each in (x, alt))
+    return by_mode(current.training if training is None else training, first, second)
+
+
+def random_normal(shape: Any, mean: float = 0.0, stddev: float = 1.0, dtype: DTypeLike = None, seed: Any = None) -> Any:
+    """Normally distributed draws."""
+    return random.normal(shape, mean, stddev, dtype, seed)
+
+
+def random_uniform(
+    shape: Any, minval: float = 0.0, maxval: float = 1.0, dtype: DTypeLike = None, seed: Any = None
+) -> Any:
+    """Draws spread evenly over `[minval, maxval)`."""
+    return random.uniform(shape, minval, maxval, dtype, seed)
+
+
+def dropout(x: TensorLike, level: float, noise_shape: Any = None, seed: Any = None) -> Any:
+    """`x` with the share `level` of its elements zeroed, and the others scaled up."""
+    return random.dropout(x, level, noise_shape, seed)

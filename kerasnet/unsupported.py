@@ -1,0 +1,50 @@
+"""What a user reads on asking for a name of Keras or TensorFlow that we lack."""
+
+import difflib
+import opcode
+import sys
+from types import ModuleType
+from typing import Any
+
+COMPATIBILITY_PAGE = "docs/compatibility.md"
+
+
+def users_name(module_name: str) -> str:
+    """`kerasnet.tf.nn` is `tf.nn` to a user, and `kerasnet.layers` is `keras.layers`."""
+    is_tf = f"{module_name}.".startswith("kerasnet.tf.")
+    return module_name.removeprefix("kerasnet.") if is_tf else "keras" + module_name.removeprefix("kerasnet")
+
+
+def unsupported(name: str, hint: str = "") -> str:
+    return f"{name} is not supported by kerasnet.{hint} See {COMPATIBILITY_PAGE} for what is missing."
+
+
+def explain_missing_names(package: ModuleType) -> None:
+    """Makes `package`, and the modules of ours that it holds, say that a missing name is unsupported."""
+    for name, member in list(vars(package).items()):
+        if isinstance(member, ModuleType) and member.__name__ == f"{package.__name__}.{name}":
+            explain_missing_names(member)
+    if not isinstance(vars(package).get("__getattr__"), _Explainer):
+        vars(package)["__getattr__"] = _Explainer(package)
+
+
+class _Explainer:
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+        self._lazy_names = vars(module).get("__getattr__")
+
+    def __call__(self, name: str) -> Any:
+        if self._lazy_names is not None:
+            try:
+                return self._lazy_names(name)
+            except AttributeError:
+                pass
+        if name.startswith("_"):
+            raise AttributeError(f"module {self._module.__name__!r} has no attribute {name!r}")
+        close = difflib.get_close_matches(name, dir(self._module), n=1, cutoff=0.8)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        message = unsupported(f"{users_name(self._module.__name__)}.{name}", hint)
+        # `from module import name` drops the text of an AttributeError, yet `hasattr` needs that class.
+        caller = sys._getframe(1)
+        is_import = caller.f_code.co_code[caller.f_lasti] == opcode.opmap["IMPORT_FROM"]
+        raise (ImportError if is_import else AttributeError)(message)

@@ -1,0 +1,70 @@
+"""Keras 2's backend functions, against Keras 2."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import kerasnet
+from tests.kerasnet.training.programs import rows
+from tests.oracle import assert_close
+
+A, B, C = rows(2, 3), rows(2, 3, 4, seed=1), rows(3, 4, seed=2)
+
+
+def assigned(K):
+    variable = K.variable([1, 2])
+    K.set_value(variable, [3, 4])
+    return K.get_value(variable)
+
+
+CALLS = {
+    "set_value": assigned,
+    "variable": lambda K: K.eval(K.variable(2, "int32")),
+    "constant": lambda K: [K.constant(1, shape=(2,)), K.constant([1, 2, 3, 4], shape=(2, 2))],
+    "zeros": lambda K: K.zeros((2,)),
+    "ones": lambda K: K.ones((2,), "float64"),
+    "cast_to_floatx": lambda K: [K.cast_to_floatx([1, 2]), K.cast_to_floatx(K.arange(2))],
+    "is_keras_tensor": lambda K: K.is_keras_tensor(K.constant(A)),
+    "int_shape": lambda K: K.int_shape(K.constant(B)),
+    "dtype": lambda K: K.dtype(K.constant(A)),
+    "count_params": lambda K: int(K.count_params(K.variable(B))),
+    "sqrt": lambda K: K.sqrt(K.constant(A)),
+    "expand_dims": lambda K: K.expand_dims(A),
+    "concatenate": lambda K: K.concatenate([K.constant(A)] * 2),
+    "flatten": lambda K: K.flatten(B),
+    "batch_flatten": lambda K: K.batch_flatten(K.constant(B)),
+    "repeat": lambda K: K.repeat(K.constant(A), 2),
+    "repeat_elements": lambda K: K.repeat_elements(K.constant(A), 2, 1),
+    "gather": lambda K: K.gather(C, [2, 0]),
+    "dot": lambda K: K.dot(K.permute_dimensions(K.constant(B), (0, 2, 1)), K.constant(C)),
+    "batch_dot": lambda K: [
+        K.batch_dot(K.constant(x), K.constant(y), axes) for x, y, axes in [(A, A, 1), (A, B, None), (B, B, (2, 2))]
+    ],
+    "bias_add": lambda K: K.bias_add(K.constant(A), K.constant(A[0])),
+    "l2_normalize": lambda K: [K.l2_normalize(K.constant(A), axis) for axis in (None, 1)],
+    "switch": lambda K: K.switch(K.constant(A) > 0.11, K.constant(A), K.constant(-A)),
+    "in_train_phase": lambda K: [K.in_train_phase(K.constant(1), lambda: K.constant(2), mode) for mode in (True, None)],
+    "random_normal": lambda K: float(np.round(K.mean(K.random_normal((9999,), 3, 0.5)), 1)),
+    "random_uniform": lambda K: float(np.round(K.mean(K.random_uniform((9999,), 1, 2)), 1)),
+    "dropout": lambda K: np.unique(K.dropout(K.ones((99,)), 0.5)),
+    "relu": lambda K: K.relu(K.constant(A), 0.1, 0.5),
+    "reductions": lambda K: [
+        K.mean(K.constant(A), 1),
+        K.sum(A, keepdims=True),
+        K.max(A, axis=-1),
+        K.std(K.constant(A)),
+        K.clip(A, 0, 0.2),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_backend_function_agrees_with_keras_2(name, oracle):
+    call = CALLS[name]
+    assert_close(call(kerasnet.backend), oracle.tf_keras(lambda keras: call(keras.backend)))
+
+
+def test_every_function_written_for_the_backend_has_a_row():
+    functions = inspect.getmembers(kerasnet.backend, inspect.isfunction)
+    assert {name for name, function in functions if function.__module__ == "kerasnet.backend"} <= set(CALLS)
