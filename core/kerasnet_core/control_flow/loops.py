@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from kerasnet_core import dtypes, nest
-from kerasnet_core.autodiff import Gradients, IndexedSlices, is_differentiable, zeros_for
+from kerasnet_core.autodiff import Gradients, IndexedSlices, Recorder, is_differentiable, zeros_for
 from kerasnet_core.control_flow.blocks import LOWERED, Block, record_gradient, tracked, unique
 from kerasnet_core.control_flow.tensor_array import read_item, shape_pattern, stack_items
-from kerasnet_core.dispatch import apply, apply_all, convert_to_tensor, executing_eagerly, using
+from kerasnet_core.dispatch import apply, apply_all, context, convert_to_tensor, executing_eagerly, using
+from kerasnet_core.eager import is_plain_data
 from kerasnet_core.ops import array
+from kerasnet_core.ops.array.sizes import known_integer
 from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 from kerasnet_core.tracing import FunctionGraph, restore_shapes
@@ -32,7 +34,8 @@ def loop(
     """Repeats `step` at most `limit` times, while `condition(state)` holds. Returns the last state and the stacks."""
     state = nest.map_structure(convert_to_tensor, state, expand_composites=True)
     if not executing_eagerly():
-        return _TracedLoop(step, state, limit, condition, invariants).add_to_graph(attrs)
+        traced = _TracedLoop(lambda index, state, _: step(index, state), state, limit, condition, invariants)
+        return traced.add_to_graph(attrs)
     emitted = []
     for index in itertools.count() if limit is None else range(int(limit)):
         if condition is not None and not condition(state):
@@ -40,27 +43,35 @@ def loop(
         state, output = step(convert_to_tensor(index), state)
         state = nest.map_structure(convert_to_tensor, state, expand_composites=True)
         emitted.append(output)
-    return state, nest.map_structure(_stack, *emitted) if emitted else None
+    return state, _stacked(emitted)
 
 
-def _stack(*rows: TensorLike) -> Tensor | None:
-    return None if rows[0] is None else array.stack(rows)
+def _stacked(emitted: list[Any]) -> Any:
+    if not emitted:
+        return None
+    return nest.map_structure(lambda *rows: None if rows[0] is None else array.stack(rows), *emitted)
 
 
 class _TracedLoop:
+    """`step(position, state, rows)` gets the row of each of `sequences` at `position`, which may run in `reverse`."""
+
     def __init__(
         self,
-        step: Step,
+        step: Callable[[Tensor, Any, list[Tensor]], tuple[Any, Any]],
         state: Any,
         limit: TensorLike,
-        condition: Callable[[Any], TensorLike] | None,
-        invariants: Sequence[TensorShape | None] | None,
+        condition: Callable[[Any], TensorLike] | None = None,
+        invariants: Sequence[TensorShape | None] | None = None,
+        *,
+        sequences: Sequence[Tensor] = (),
+        reverse: bool = False,
     ) -> None:
+        self.sequences, self.reverse = sequences, reverse
         self.initial, self.layout = nest.take_apart(state, expand_composites=True)
         self.limit = array.cast(limit, dtypes.int32) if isinstance(limit, Tensor) else limit
         self.condition = condition
         known = None if limit is None else static_value(limit)
-        self.most_steps = None if known is None else int(known)
+        self.most_steps = None if known is None else max(int(known), 0)
         self.specs = [
             TensorSpec(tensor.shape if shape is None else shape, tensor.dtype)
             for tensor, shape in zip(self.initial, invariants or [None] * len(self.initial), strict=True)
@@ -69,12 +80,15 @@ class _TracedLoop:
         while (relaxed := self._trace(step)) != self.specs:
             self.specs = relaxed
 
-    def _trace(self, step: Step) -> list[TensorSpec]:
+    def _trace(self, step: Callable[..., tuple[Any, Any]]) -> list[TensorSpec]:
         self.body = Block("loop")
         with self.body.tracing():
             self.index = self.body.graph.argument(_COUNTER)
             self.before = [self.body.graph.argument(spec) for spec in self.specs]
-            state, emitted = step(self.index, self.layout.unflatten(self.before))
+            with using(tapes=()):  # The gradients of the rows are stacked, not scattered as a gather's would be.
+                self.position = self.limit - 1 - self.index if self.reverse else self.index
+                self.rows = [array.gather(sequence, self.position) for sequence in self.sequences]
+            state, emitted = step(self.position, self.layout.unflatten(self.before), self.rows)
             after, self.final_layout = nest.take_apart(state, expand_composites=True)
             if len(after) != len(self.before):
                 raise ValueError(f"A loop carries {len(self.before)} tensors, but its body returned {len(after)}.")
@@ -92,38 +106,43 @@ class _TracedLoop:
         self.carried = [index for index, spec in enumerate(self.specs) if is_differentiable(spec)]
         self.flowing = [index for index, tensor in enumerate(self.emitted) if is_differentiable(tensor)]
         self.outer = tracked(self.body.graph.outer_tensors)
+        self.scanned = [index for index, sequence in enumerate(self.sequences) if tracked([sequence])]
         is_differentiated = bool(self.outer or tracked(self.initial))
         if is_differentiated:
             outputs = [self.after[index] for index in self.carried] + [self.emitted[index] for index in self.flowing]
-            sources = [*(self.before[index] for index in self.carried), *self.outer]
-            self.body.trace_backward(outputs, sources, self._arrange_gradients)
+            sources = [self.before[index] for index in self.carried] + [self.rows[index] for index in self.scanned]
+            self.body.trace_backward(outputs, [*sources, *self.outer], self._arrange_gradients)
         with using(tapes=()):
             self.count, self.final, lists = self._add_while([*self.emitted, *self.body.residuals], attrs)
             length = self.most_steps if self.condition is None else None
             self.stacks = [stack_items(items, length, like) for items, like in zip(lists, self.emitted, strict=False)]
-        self.saved = lists[len(self.emitted) :]
+        self.saved = list(map(self._savable, lists[len(self.emitted) :], self.body.residuals))
         if is_differentiated:
-            inputs = [*(self.initial[index] for index in self.carried), *self.outer]
+            inputs = [self.initial[index] for index in self.carried] + [self.sequences[index] for index in self.scanned]
             outputs = [self.final[index] for index in self.carried] + [self.stacks[index] for index in self.flowing]
-            record_gradient("a loop", inputs, outputs, self._gradient)
+            record_gradient("a loop", [*inputs, *self.outer], outputs, self._gradient)
         remaining = iter(self.stacks)
         stacks = self.emitted_layout.unflatten(
             leaf if leaf is None else next(remaining) for leaf in self.emitted_leaves
         )
         return self.final_layout.unflatten(self.final), stacks
 
+    def _savable(self, items: Tensor, like: Tensor) -> Tensor:
+        """A loop or a branch around this one keeps its residuals too, which XLA can do for stacks but not for lists."""
+        is_inner = any(isinstance(tape, Recorder) for tape in context.tapes)
+        is_regular = is_plain_data(like) and like.shape.is_fully_defined()
+        if not (is_inner and is_regular and self.condition is None and self.most_steps is not None):
+            return items
+        with using(tapes=()):
+            return stack_items(items, self.most_steps, like)
+
     def _add_while(self, kept: list[Tensor], attrs: dict[str, Any]) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """The op's step count, its final state, and a list of the values of each of `kept`."""
-        capacity = -1 if self.most_steps is None else self.most_steps  # XLA needs to know it.
-        lists = [
-            apply("EmptyTensorList", shape_pattern(each.shape), capacity, element_dtype=each.dtype) for each in kept
-        ]
+        lists = list(map(self._list_for, kept))
         body, test = self.body.graph, FunctionGraph("condition")
         with body.as_default():
-            pushed = [
-                apply("TensorListPushBack", body.argument(items), each) for items, each in zip(lists, kept, strict=True)
-            ]
-            results = [self.index + 1, *self.after, *pushed]
+            extended = [self._with_item(body.argument(items), each) for items, each in zip(lists, kept, strict=True)]
+            results = [self.index + 1, *self.after, *extended]
         with test.as_default():
             index, *state = (test.argument(each) for each in body.arguments)
             goes_on = convert_to_tensor(True) if self.limit is None else index < self.limit
@@ -147,19 +166,35 @@ class _TracedLoop:
         restore_shapes(final, self.specs)
         return count, final, outputs[len(final) : len(final) + len(lists)]
 
+    def _list_for(self, item: Tensor) -> Tensor:
+        """Without a condition the list has its length from the start, so that it can be filled from either end."""
+        pattern = shape_pattern(item.shape)
+        if self.condition is None:
+            length = apply("Maximum", self.limit, 0) if self.most_steps is None else self.most_steps
+            return apply("TensorListReserve", pattern, length, element_dtype=item.dtype)
+        capacity = -1 if self.most_steps is None else self.most_steps  # XLA needs to know it.
+        return apply("EmptyTensorList", pattern, capacity, element_dtype=item.dtype)
+
+    def _with_item(self, items: Tensor, item: Tensor) -> Tensor:
+        if self.condition is None:
+            return apply("TensorListSetItem", items, self.position, item)
+        return apply("TensorListPushBack", items, item)
+
     def _arrange_gradients(self, gradients: list[Tensor | None]) -> Any:
-        """One step's gradients: for the state, to be summed, and rows of slices to be stacked."""
+        """One step's gradients: for the state, to be summed, and to be stacked, which are of rows and of slices."""
         for_state = [
             zeros_for(self.before[index]) if each is None else each._as_input()
             for index, each in zip(self.carried, gradients, strict=False)
         ]
+        first_outer = len(self.carried) + len(self.scanned)
+        for_rows = [each if each is None else each._as_input() for each in gradients[len(for_state) : first_outer]]
         summed, sliced = {}, {}
-        for position, each in enumerate(gradients[len(for_state) :]):
+        for position, each in enumerate(gradients[first_outer:]):
             if isinstance(each, IndexedSlices) and each.indices.shape.is_fully_defined():
                 sliced[position] = each.values, each.indices
             elif each is not None:
                 summed[position] = each._as_input()
-        return for_state, summed, sliced
+        return for_state, summed, (for_rows, sliced)
 
     def _gradient(self, upstream: Sequence[Tensor | None]) -> Gradients:
         outputs = [self.final[index] for index in self.carried] + [self.stacks[index] for index in self.flowing]
@@ -171,22 +206,22 @@ class _TracedLoop:
             for position, spec in function.pack(function.output_specs)[1].items()
         }
 
-        def step_back(done: Tensor, state: Any) -> tuple[Any, Any]:
-            index = self.count - 1 - done
+        def step_back(position: Tensor, state: Any, rows: list[Tensor]) -> tuple[Any, Any]:
             residuals = [
-                read_item(items, index, like) for items, like in zip(self.saved, self.body.residuals, strict=True)
+                read_item(items, position, like) if items.dtype is dtypes.variant else array.gather(items, position)
+                for items, like in zip(self.saved, self.body.residuals, strict=True)
             ]
-            rows = [array.gather(stack, index) for stack in for_stacks]
-            earlier, summed, sliced = self.body.run_backward([*state[0], *rows], residuals)
-            return (earlier, {key: apply("AddN", [state[1][key], summed[key]]) for key in summed}), sliced
+            earlier, summed, to_stack = self.body.run_backward([*state[0], *rows], residuals)
+            return (earlier, {key: apply("AddN", [state[1][key], summed[key]]) for key in summed}), to_stack
 
         steps = self.most_steps if self.condition is None and self.most_steps is not None else self.count
-        (for_state, for_outer), sliced = loop(step_back, (for_state, sums), steps)
+        backward = _TracedLoop(step_back, (for_state, sums), steps, sequences=for_stacks, reverse=not self.reverse)
+        (for_state, for_outer), (for_sequences, sliced) = backward.add_to_graph({})
         for position, (values, indices) in sliced.items():
             source = self.outer[position]
             shape = apply("VariableShape", source) if source.dtype is dtypes.resource else array.shape(source)
             for_outer[position] = IndexedSlices(_merge_steps(values), _merge_steps(indices), shape)
-        return [*for_state, *map(for_outer.get, range(len(self.outer)))]
+        return [*for_state, *for_sequences, *map(for_outer.get, range(len(self.outer)))]
 
 
 def _merge_steps(stacked: Tensor) -> Tensor:
@@ -232,28 +267,37 @@ def scan_rows(
     sequences: Any,
     length: TensorLike = None,
     reverse: bool = False,
+    unroll: bool = False,
 ) -> tuple[Any, Any]:
     """Runs `state, output = step(state, row)` along the first axis of `sequences`, in which `None` stays `None`.
 
     Returns the last state and the stacked outputs, which are in the order of the rows even with `reverse`.
+    With `unroll`, a trace holds every step in place of a loop, and can be differentiated more than once.
     """
+    state = nest.map_structure(convert_to_tensor, state, expand_composites=True)
     leaves, layout = nest.take_apart(sequences)
-    leaves = [leaf if leaf is None else convert_to_tensor(leaf) for leaf in leaves]
-    present = [leaf for leaf in leaves if leaf is not None]
-    lengths = {leaf.shape[0] for leaf in present} - {None}
+    present = [convert_to_tensor(leaf) for leaf in leaves if leaf is not None]
+    sizes = [None if length is None else known_integer(length), *(each.shape[0] for each in present)]
+    lengths = {size for size in sizes if size is not None}
     if len(lengths) > 1:
         raise ValueError(f"The sequences of a loop must be of one length, but got {sorted(lengths)}.")
-    if length is None:
-        length = lengths.pop() if lengths else array.shape(present[0])[0]
+    known = lengths.pop() if lengths else None
 
-    def step_on_row(index: Tensor, state: Any) -> tuple[Any, Any]:
-        position = length - 1 - index if reverse else index
-        return step(state, layout.unflatten(leaf if leaf is None else array.gather(leaf, position) for leaf in leaves))
+    def step_on_rows(_: Any, state: Any, rows: Sequence[Tensor]) -> tuple[Any, Any]:
+        remaining = iter(rows)
+        return step(state, layout.unflatten(leaf if leaf is None else next(remaining) for leaf in leaves))
 
-    state, stacks = loop(step_on_row, state, length)
-    if reverse:
-        stacks = nest.map_structure(lambda stack: stack if stack is None else array.reverse(stack, [0]), stacks)
-    return state, stacks
+    if not (unroll or executing_eagerly()):
+        limit = known if known is not None else array.shape(present[0])[0] if length is None else length
+        return _TracedLoop(step_on_rows, state, limit, sequences=present, reverse=reverse).add_to_graph({})
+    if known is None:
+        raise ValueError("A loop can only be unrolled for a known number of steps.")
+    columns = [array.unstack(each, known) for each in present if known]
+    emitted = [None] * known
+    for position in reversed(range(known)) if reverse else range(known):
+        state, emitted[position] = step_on_rows(position, state, [column[position] for column in columns])
+        state = nest.map_structure(convert_to_tensor, state, expand_composites=True)
+    return state, _stacked(emitted)
 
 
 def scan(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any = None, *, reverse: bool = False) -> Any:
