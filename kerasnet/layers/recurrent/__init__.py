@@ -1,0 +1,21 @@
+"""Recurrent layers and their cells."""
+
+from kerasnet.layers.recurrent.cells import GRUCell, LSTMCell, SimpleRNNCell
+from kerasnet.layers.recurrent.convolutional import ConvLSTM1D, ConvLSTM2D, ConvLSTM3D
+from kerasnet.layers.recurrent.ready_made import GRU, LSTM, SimpleRNN
+from kerasnet.layers.recurrent.rnn import RNN
+from kerasnet.layers.recurrent.stacking import StackedRNNCells
+
+__all__ = [
+    "GRU",
+    "LSTM",
+    "RNN",
+    "ConvLSTM1D",
+    "ConvLSTM2D",
+    "ConvLSTM3D",
+    "GRUCell",
+    "LSTMCell",
+    "SimpleRNN",
+    "SimpleRNNCell",
+    "StackedRNNCells",
+]

@@ -1,0 +1,185 @@
+"""The layer that runs a cell along sequences."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from kerasnet import ops
+from kerasnet.layers.arguments import Shape
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.recurrent.cells import Cell
+from kerasnet.layers.recurrent.stacking import StackedRNNCells, as_list, build_cell, checked_cell, first_states
+from kerasnet.layers.recurrent.sweeps import Sweep, states_like, where_rows
+from kerasnet.variables import Variable, each_once
+from kerasnet_core import dtypes, nest
+from kerasnet_core.ops import array, math
+from kerasnet_core.ops.array.reshaping import move_axis
+from kerasnet_core.ops.array.sizes import dimension
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["RNN"]
+
+
+@dataclass
+class _Memory:
+    """Keeps the variables of a stateful layer where the search for weights does not look."""
+
+    states: list[Any] | None = None
+
+
+def mask_of_steps(mask: Any) -> Any:
+    """A mask of shape `(batch, steps)`, in which a step counts if any part of it does."""
+    mask = ops.cast(mask, "bool")
+    return ops.any(mask, tuple(range(2, len(mask.shape)))) if len(mask.shape) > 2 else mask
+
+
+class RNN(Layer):
+    """Runs `cell` along `(batch, steps, ...)` and returns its last output, or all with `return_sequences`.
+
+    A cell is a layer with `state_size` and `call(inputs, states) -> (output, states)`; a list of cells is stacked.
+    It starts from the call's `initial_state`, or else from its `get_initial_state(batch_size)` or zeros.
+    `return_state` adds the last states to the result. A `stateful` layer starts from those of the previous batch.
+    `go_backwards` reads from the end, and gives the outputs in that order. `unroll` traces each step in place of
+    a loop. A masked step repeats the previous output, or gives zeros with `zero_output_for_mask`.
+    """
+
+    def __init__(
+        self,
+        cell: Layer | Sequence[Layer],
+        return_sequences: bool = False,
+        return_state: bool = False,
+        go_backwards: bool = False,
+        stateful: bool = False,
+        unroll: bool = False,
+        zero_output_for_mask: bool = False,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.cell = checked_cell(StackedRNNCells(cell, dtype=self.dtype_policy) if isinstance(cell, Sequence) else cell)
+        self.return_sequences = return_sequences
+        self.return_state = return_state
+        self.go_backwards = go_backwards
+        self.stateful = stateful
+        self.unroll = unroll
+        self.zero_output_for_mask = zero_output_for_mask
+        self._memory = _Memory()
+        if not self.trainable:
+            self.cell.trainable = False
+
+    @property
+    def state_size(self) -> list[Any]:
+        return as_list(self.cell.state_size)
+
+    @property
+    def states(self) -> list[Any] | None:
+        """The variables in which a stateful layer keeps its states, once it is built."""
+        return self._memory.states
+
+    def _own_state(self) -> list[Variable]:
+        return nest.flatten(self.states or [])
+
+    @property
+    def variables(self) -> list[Variable]:
+        return each_once([*super().variables, *self._own_state()])
+
+    def get_initial_state(self, batch_size: TensorLike) -> list[Any]:
+        """The states that a sequence starts from unless it is given others."""
+        return first_states(self.cell, batch_size)
+
+    def reset_state(self) -> None:
+        """Makes a stateful layer forget earlier batches: its states become zeros."""
+        for state in self._own_state():
+            state.assign(array.zeros_like(state))
+
+    def reset_states(self) -> None:
+        """Another name for `reset_state`."""
+        self.reset_state()
+
+    def _check_inputs(self, inputs: Any) -> None:
+        if not hasattr(inputs, "shape"):
+            raise ValueError(f"Expected one tensor, but got {nest.describe(inputs)}. States go in initial_state=.")
+        shape, cell = tuple(inputs.shape), self.cell
+        spatial_rank = cell._spatial_rank if isinstance(cell, Cell) else max(len(shape) - 3, 0)
+        if len(shape) != 3 + spatial_rank:
+            raise ValueError(
+                f"Expected sequences of shape (batch, steps, {'size, ' * spatial_rank}features), but got shape {shape}."
+                + " A recurrent layer that feeds another needs return_sequences=True." * (len(shape) < 3 + spatial_rank)
+            )
+        if hasattr(cell, "_features") and shape[cell._feature_axis] not in (None, cell._features):
+            raise ValueError(f"Expected {cell._features} features at each step, but got shape {shape}.")
+        if shape[1] == 0:
+            raise ValueError(f"Expected at least one step, but got shape {shape}.")
+        super()._check_inputs(inputs)
+
+    def build(self, sequences_shape: Shape, initial_state_shape: Any = None) -> None:
+        batch_size, steps, *features = sequences_shape
+        if self.unroll and steps is None:
+            raise ValueError(f"unroll=True needs a known number of steps, but got shape {tuple(sequences_shape)}.")
+        if self.stateful and batch_size is None:
+            raise ValueError(
+                f"stateful=True needs a known batch size, but got shape {tuple(sequences_shape)}. "
+                "Give the model an Input(shape, batch_size=...)."
+            )
+        build_cell(self.cell, (batch_size, *features))
+        if self.stateful and self.states is None:
+            self._memory.states = nest.map_structure(self._state_variable, self.get_initial_state(batch_size))
+
+    def _state_variable(self, value: Tensor) -> Variable:
+        dtype = self.variable_dtype if value.dtype.is_floating else value.dtype
+        return Variable(value, dtype=dtype, trainable=False, name="rnn_state")
+
+    def call(self, sequences: Tensor, initial_state: Any = None, mask: Any = None, training: Any = False) -> Any:
+        if self.states is None:
+            states = self.get_initial_state(dimension(sequences, 0))
+        else:
+            states, sequences = self.states, self._of_the_kept_batch_size(sequences)
+        states = states_like(states, states if initial_state is None else initial_state, "initial_state")
+        if mask is not None:
+            mask = mask_of_steps(mask)
+            if not mask.shape.is_compatible_with(sequences.shape[:2]):
+                raise ValueError(f"Expected a mask of shape {sequences.shape[:2]}, but got {mask.shape}.")
+            mask = self._in_reading_order(mask)
+        sweep, rows = Sweep(mask, self.return_sequences, self.unroll, training), self._in_reading_order(sequences)
+        if self._can_split_cell():
+            outputs, states = sweep.of_our_cell(self.cell, rows, states)
+        else:
+            outputs, states, losses = sweep.of_any_cell(self.cell, rows, states)
+            self.add_loss(losses)
+        if mask is not None:
+            # Before the first step that counts there is no output to repeat.
+            shown = mask if self.zero_output_for_mask else math.cumsum(array.cast(mask, dtypes.int32)) > 0
+            outputs = nest.map_structure(
+                functools.partial(where_rows, shown if self.return_sequences else shown[-1]), outputs
+            )
+        if self.return_sequences:
+            outputs = nest.map_structure(lambda stack: move_axis(stack, 0, 1), outputs)
+        if self.states is not None:
+            nest.map_structure(Variable.assign, self.states, states)
+        return (outputs, *states) if self.return_state else outputs
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        if mask is not None and self.return_sequences:
+            mask = ops.flip(mask_of_steps(mask), 1) if self.go_backwards else mask_of_steps(mask)
+        else:
+            mask = None
+        return [mask, *[None] * len(self.state_size)] if self.return_state else mask
+
+    def _in_reading_order(self, sequences: Tensor) -> Tensor:
+        rows = move_axis(sequences, 1, 0)
+        return array.reverse(rows, [0]) if self.go_backwards else rows
+
+    def _of_the_kept_batch_size(self, sequences: Tensor) -> Tensor:
+        batch_size = self._own_state()[0].shape[0]
+        if sequences.shape[0] not in (None, batch_size):
+            raise ValueError(
+                f"This stateful layer keeps the states of {batch_size} sequences, but got {sequences.shape[0]}. "
+                "Every batch must have that size, the last one too."
+            )
+        # Unchecked, a batch of one would be broadcast against the states.
+        return sequences if sequences.shape[0] else array.ensure_shape(sequences, [batch_size, *sequences.shape[1:]])
+
+    def _can_split_cell(self) -> bool:
+        """Whether the cell is one of ours, and calling it would do nothing but its arithmetic."""
+        cell = self.cell
+        return type(cell).call is Cell.call and cell.dtype_policy == self.dtype_policy and not cell.activity_regularizer
