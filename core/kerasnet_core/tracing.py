@@ -7,7 +7,7 @@ import itertools
 import re
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from kerasnet_core import dtypes, nest
@@ -52,8 +52,10 @@ class FunctionGraph(Graph):
         self._last_write: dict[int, Operation] = {}
         self._reads: dict[int, list[Operation]] = collections.defaultdict(list)
 
-    def as_default(self) -> contextlib.AbstractContextManager[Any]:
-        return using(executor=self, tapes=())
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Any]:
+        with using(executor=self, tapes=()):
+            yield self
 
     @property
     def outermost(self) -> Executor:
@@ -165,7 +167,7 @@ class RuntimeFunction(Owned):
         self.op_types = {operation.type for operation in graph.operations.values()}
         self.op_types.update(*(callee.op_types for callee in self.callees))
         tensors = (tensor for operation in graph.operations.values() for tensor in operation.outputs)
-        self.has_static_shapes = all(callee.has_static_shapes for callee in self.callees) and all(
+        self.has_static_shapes: bool = all(callee.has_static_shapes for callee in self.callees) and all(
             tensor.shape.is_fully_defined() for tensor in filter(is_plain_data, tensors)
         )
         self._results = results

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from kerasnet import initializers
+from kerasnet import distribute, initializers
 from kerasnet.layers.arguments import Shape, axes_within, number_within
 from kerasnet.layers.calling import by_mode, spread_mask
 from kerasnet.layers.described_weights import describe_weight
@@ -108,9 +108,12 @@ class BatchNormalization(Standardizer):
         """The mean and the variance of each channel, as vectors."""
         [channels] = axes_within(self.axis, inputs.shape)
         axes = [axis for axis in range(len(inputs.shape)) if axis != channels]
-        if mask is None:
-            return nn.moments(inputs, axes)
-        return nn.weighted_moments(inputs, axes, spread_mask(mask, inputs))
+        weights = None if mask is None else spread_mask(mask, inputs)
+        moments = nn.moments(inputs, axes) if weights is None else nn.weighted_moments(inputs, axes, weights)
+        if not self.synchronized:
+            return moments
+        counted = array.broadcast_to(1 if weights is None else weights, array.shape(inputs))
+        return distribute.whole_batch_moments(*moments, math.reduce_sum(array.cast(counted, inputs.dtype)))
 
     def _normalized(self, inputs: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
         """Folds everything into one factor and one offset, so that only two ops see the whole input."""

@@ -13,19 +13,20 @@ _COMPILABLE = frozenset(
     Abs Acos Acosh AddN AddV2 All Any ArgMax ArgMin Asin Asinh Assert AssignAddVariableOp AssignSubVariableOp
     AssignVariableOp Atan Atan2 Atanh BatchMatMulV2 BiasAdd BiasAddGrad Bitcast BitwiseAnd BitwiseOr BitwiseXor
     BroadcastGradientArgs BroadcastTo Cast Ceil ClipByValue ConcatV2 Const Cos Cosh Cumprod Cumsum DivNoNan Einsum Elu
-    EluGrad EmptyTensorList Equal Erf Erfc Erfinv Exp ExpandDims Expm1 Fill Floor FloorDiv FloorMod
-    FusedBatchNormGradV3 FusedBatchNormV3 GatherNd GatherV2 Greater GreaterEqual Identity IdentityN If InTopKV2
-    InvertPermutation IsFinite IsInf IsNan L2Loss LeakyRelu LeakyReluGrad LeftShift Less LessEqual Log Log1p LogSoftmax
-    LogicalAnd LogicalNot LogicalOr MatMul MatrixBandPart Max Maximum Mean Min Minimum Mul MulNoNan Ndtri Neg NoOp NotEqual
-    OneHot OnesLike Pack Pad PadV2 Placeholder Pow Prod Range Rank ReadVariableOp RealDiv Reciprocal ReciprocalGrad Relu
-    Relu6 Relu6Grad ReluGrad Reshape ResourceApplyAdaMax ResourceApplyAdadelta ResourceApplyAdagradV2 ResourceApplyAdam
+    EluGrad EmptyTensorList Equal Erf Erfc Erfinv Exp ExpandDims Expm1 Fill Floor FloorDiv FloorMod FusedBatchNormGradV3
+    FusedBatchNormV3 GatherNd GatherV2 Greater GreaterEqual Identity IdentityN If InTopKV2 InvertPermutation IsFinite
+    IsInf IsNan L2Loss LeakyRelu LeakyReluGrad LeftShift Less LessEqual Log Log1p LogSoftmax LogicalAnd LogicalNot
+    LogicalOr MatMul MatrixBandPart Max Maximum Mean Min Minimum Mul MulNoNan Ndtri Neg NoOp NotEqual OneHot OnesLike
+    Pack Pad PadV2 Placeholder Pow Prod Range Rank ReadVariableOp RealDiv Reciprocal ReciprocalGrad Relu Relu6 Relu6Grad
+    ReluGrad Reshape ResourceApplyAdaMax ResourceApplyAdadelta ResourceApplyAdagradV2 ResourceApplyAdam
     ResourceApplyGradientDescent ResourceApplyKerasMomentum ResourceGather ResourceScatterAdd ResourceScatterSub
-    ResourceScatterUpdate ReverseV2 RightShift Rint RngReadAndSkip Round Rsqrt RsqrtGrad ScatterNd Select SelectV2 Selu SeluGrad Shape
-    Sigmoid SigmoidGrad Sign Sin Sinh Size Slice Softmax SoftmaxCrossEntropyWithLogits Softplus SoftplusGrad Softsign
-    SoftsignGrad SparseSoftmaxCrossEntropyWithLogits Split SplitV Sqrt SqrtGrad Square SquaredDifference Squeeze
-    StatefulPartitionedCall StatelessRandomUniformFullIntV2 StopGradient StridedSlice StridedSliceGrad Sub Sum Tan Tanh
-    TanhGrad TensorListGetItem TensorListPushBack TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2
-    Transpose Unpack UnsortedSegmentSum UnsortedSegmentMin UpperBound VariableShape While Xdivy Xlogy ZerosLike
+    ResourceScatterUpdate ReverseV2 RightShift Rint RngReadAndSkip Round Rsqrt RsqrtGrad ScatterNd Select SelectV2 Selu
+    SeluGrad Shape Sigmoid SigmoidGrad Sign Sin Sinh Size Slice Softmax SoftmaxCrossEntropyWithLogits Softplus
+    SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits Split SplitV Sqrt SqrtGrad Square
+    SquaredDifference Squeeze StatefulPartitionedCall StatelessRandomUniformFullIntV2 StopGradient StridedSlice
+    StridedSliceGrad Sub Sum Tan Tanh TanhGrad TensorListGetItem TensorListPushBack TensorListStack TensorScatterAdd
+    TensorScatterUpdate Tile TopKV2 Transpose Unpack UnsortedSegmentMin UnsortedSegmentSum UpperBound VariableShape
+    While Xdivy Xlogy ZerosLike
     """.split()  # noqa: SIM905
 )
 # XLA runs these far slower than oneDNN on a CPU, and as fast as cuDNN on a GPU.
