@@ -296,12 +296,13 @@ class Layer(Operation):
 
     @property
     def variables(self) -> list[Variable]:
-        """The weights, and the state of the random generators."""
+        """The weights, and the state of random generators and stateful recurrent layers."""
         return each_once(
-            variable
-            for layer in self._flatten_layers()
-            for variable in (*layer._own_weights(), *(generator.state for generator in found_in(layer, SeedGenerator)))
+            variable for layer in self._flatten_layers() for variable in (*layer._own_weights(), *layer._own_state())
         )
+
+    def _own_state(self) -> list[Variable]:
+        return [generator.state for generator in found_in(self, SeedGenerator)]
 
     @property
     def trainable_weights(self) -> list[Variable]:

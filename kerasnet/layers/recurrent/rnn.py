@@ -11,7 +11,7 @@ from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.recurrent.cells import Cell
 from kerasnet.layers.recurrent.stacking import StackedRNNCells, as_list, build_cell, checked_cell, first_states
 from kerasnet.layers.recurrent.sweeps import Sweep, states_like, where_rows
-from kerasnet.variables import Variable, each_once
+from kerasnet.variables import Variable
 from kerasnet_core import dtypes, nest
 from kerasnet_core.ops import array, math
 from kerasnet_core.ops.array.reshaping import move_axis
@@ -76,12 +76,11 @@ class RNN(Layer):
         """The variables in which a stateful layer keeps its states, once it is built."""
         return self._memory.states
 
-    def _own_state(self) -> list[Variable]:
+    def _kept_states(self) -> list[Variable]:
         return nest.flatten(self.states or [])
 
-    @property
-    def variables(self) -> list[Variable]:
-        return each_once([*super().variables, *self._own_state()])
+    def _own_state(self) -> list[Variable]:
+        return [*super()._own_state(), *self._kept_states()]
 
     def get_initial_state(self, batch_size: TensorLike) -> list[Any]:
         """The states that a sequence starts from unless it is given others."""
@@ -89,7 +88,7 @@ class RNN(Layer):
 
     def reset_state(self) -> None:
         """Makes a stateful layer forget earlier batches: its states become zeros."""
-        for state in self._own_state():
+        for state in self._kept_states():
             state.assign(array.zeros_like(state))
 
     def reset_states(self) -> None:
@@ -170,7 +169,7 @@ class RNN(Layer):
         return array.reverse(rows, [0]) if self.go_backwards else rows
 
     def _of_the_kept_batch_size(self, sequences: Tensor) -> Tensor:
-        batch_size = self._own_state()[0].shape[0]
+        batch_size = self._kept_states()[0].shape[0]
         if sequences.shape[0] not in (None, batch_size):
             raise ValueError(
                 f"This stateful layer keeps the states of {batch_size} sequences, but got {sequences.shape[0]}. "
