@@ -121,20 +121,16 @@ def run(op_type: str, inputs: Sequence[TensorLike], attrs: Mapping[str, Any], na
     if len(inputs) != len(op.inputs):
         expected = ", ".join(argument.name for argument in op.inputs)
         raise TypeError(f"{op_type} takes {len(op.inputs)} inputs ({expected}), but got {len(inputs)}.")
-    tensors: Any = [value._as_input() for value in inputs if isinstance(value, Tensor)] if _all_tensors(inputs) else ()
-    if op.takes_lists or len(tensors) != len(inputs):
-        tensors = _convert_inputs(op, tensors or inputs, attrs)
+    tensors: Any = []
+    for value in inputs:  # A plain loop, as this is the path of every op.
+        if op.takes_lists or not isinstance(value, Tensor):
+            tensors = _convert_inputs(op, [*tensors, *inputs[len(tensors) :]], attrs)
+            break
+        tensors.append(value._as_input())
     outputs = context.executor.execute(op, tensors, attrs, name)
     if context.tapes and isinstance(outputs, list):
         record(Call(op_type, flat_inputs(tensors), outputs, attrs))
     return outputs
-
-
-def _all_tensors(inputs: Sequence[TensorLike]) -> bool:
-    for value in inputs:  # noqa: SIM110 - a generator would cost every op a microsecond
-        if not isinstance(value, Tensor):
-            return False
-    return True
 
 
 def flat_inputs(inputs: Inputs) -> list[Tensor]:

@@ -1,10 +1,9 @@
 """When a step is compiled with XLA.
 
-The rule reads only the step's ops, the epoch's length and the optimizer's step count. It never reads a
+The rule reads only the step's ops and device, the epoch's length and the optimizer's step count. It never reads a
 clock or the work that remains, because XLA's results differ in the last bits and runs must repeat.
 """
 
-from kerasnet_core.capi import runtime
 from kerasnet_core.tracing import RuntimeFunction
 
 # Ops that XLA compiles, at static shapes, to the same meaning. A step with any other op is left to the kernels.
@@ -24,9 +23,9 @@ _COMPILABLE = frozenset(
     SeluGrad Shape Sigmoid SigmoidGrad Sign Sin Sinh Size Slice Softmax SoftmaxCrossEntropyWithLogits Softplus
     SoftplusGrad Softsign SoftsignGrad SparseSoftmaxCrossEntropyWithLogits Split SplitV Sqrt SqrtGrad Square
     SquaredDifference Squeeze StatefulPartitionedCall StatelessRandomUniformFullIntV2 StopGradient StridedSlice
-    StridedSliceGrad Sub Sum Tan Tanh TanhGrad TensorListGetItem TensorListPushBack TensorListStack TensorScatterAdd
-    TensorScatterUpdate Tile TopKV2 Transpose Unpack UnsortedSegmentMin UnsortedSegmentSum UpperBound VariableShape
-    While Xdivy Xlogy ZerosLike
+    StridedSliceGrad Sub Sum Tan Tanh TanhGrad TensorListGetItem TensorListPushBack TensorListReserve TensorListSetItem
+    TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose Unpack UnsortedSegmentMin
+    UnsortedSegmentSum UpperBound VariableShape While Xdivy Xlogy ZerosLike
     """.split()  # noqa: SIM905
 )
 # XLA runs these far slower than oneDNN on a CPU, and as fast as cuDNN on a GPU.
@@ -42,9 +41,9 @@ _WINDOWED = frozenset(
 STEPS_THAT_REPAY = 800
 
 
-def first_compiled_step(step: RuntimeFunction, epoch_length: int | None) -> float:
-    """The step count from which XLA runs `step`, or infinity."""
-    on_gpu = any(device.device_type == "GPU" for device in runtime.devices())
+def first_compiled_step(step: RuntimeFunction, device: str, epoch_length: int | None) -> float:
+    """The step count from which XLA runs `step` on `device`, or infinity."""
+    on_gpu = "/device:GPU:" in device
     if not step.has_static_shapes or not step.op_types <= (_COMPILABLE | _WINDOWED if on_gpu else _COMPILABLE):
         return float("inf")
     return 0 if (epoch_length or 0) >= STEPS_THAT_REPAY else STEPS_THAT_REPAY

@@ -14,7 +14,7 @@ from kerasnet.training.blocks import Block
 from kerasnet_core import checks, dtypes, errors, nest
 from kerasnet_core.autodiff import zeros_for
 from kerasnet_core.control_flow.loops import loop
-from kerasnet_core.dispatch import apply, perform
+from kerasnet_core.dispatch import apply, context, perform, using
 from kerasnet_core.eager import eager
 from kerasnet_core.function import functions_run_eagerly, warn_of_eager_fallback
 from kerasnet_core.ops import array
@@ -31,11 +31,19 @@ class Step:
     """Runs `body(batch)` on the batches of blocks, and counts them in `counter`.
 
     With `keeps_all`, a run returns the results of all its batches. Otherwise it returns the last one's.
+    `device` is where the steps run, unless it is empty and the runtime chooses.
     """
 
     def __init__(
-        self, body: Callable[[Any], Any], counter: Variable, keeps_all: bool, run_eagerly: bool, jit_compile: bool | str
+        self,
+        body: Callable[[Any], Any],
+        counter: Variable,
+        keeps_all: bool,
+        run_eagerly: bool,
+        jit_compile: bool | str,
+        device: str = "",
     ) -> None:
+        self._device = device
         self._body = body
         self._counter = counter
         self._keeps_all = keeps_all
@@ -49,6 +57,9 @@ class Step:
         self, block: Block, start: int, stop: int, step_count: int, epoch_length: int | None
     ) -> tuple[int, list[Any]]:
         """Runs batches from `start` to at most `stop`. Returns where it stopped, and the results as arrays."""
+        if self._device and context.device != self._device:
+            with using(device=self._device):
+                return Step.run(self, block, start, stop, step_count, epoch_length)
         traced = None if self._runs_eagerly or functions_run_eagerly() else self._trace_for(block)
         if traced is None:
             with _uninterrupted():
@@ -58,6 +69,8 @@ class Step:
         if self._jit_compile == "auto" and block.capacity > 1:
             steps_left = traced.first_compiled_step(epoch_length) - step_count
             uses_xla, stop = steps_left <= 0, stop if steps_left <= 0 else int(min(stop, start + steps_left))
+            # Whether XLA takes a step depends on nothing but the step, so this too repeats from run to run.
+            uses_xla = uses_xla and traced.compiles(block)
         return stop, traced.run(block, start, stop, uses_xla)
 
     def _counted(self, block: Block, tensors: Sequence[Tensor]) -> Any:
@@ -106,7 +119,18 @@ class _Trace:
             self.function = trace(body, specs, "step")
         self._stacks = all(spec.shape.is_fully_defined() for spec in self.function.output_specs)
         self._loops: dict[tuple[int, bool], RuntimeFunction] = {}
-        self.first_compiled_step = functools.cache(functools.partial(compiler_rule.first_compiled_step, self.function))
+        self._compiles: dict[int, bool] = {}
+        rule = functools.partial(compiler_rule.first_compiled_step, self.function, self._all_passed.device)
+        self.first_compiled_step = functools.cache(rule)
+
+    def compiles(self, block: Block) -> bool:
+        """Compiles the loop by running it on no batches. XLA refuses a few steps, such as an unbounded loop."""
+        if block.capacity not in self._compiles:
+            try:
+                self._run_loop(block, 0, 0, uses_xla=True)
+            except errors.OpError:
+                self._compiles[block.capacity] = False
+        return self._compiles.setdefault(block.capacity, True)
 
     def run(self, block: Block, start: int, stop: int, uses_xla: bool) -> list[Any]:
         if not uses_xla and (block.capacity == 1 or not self._stacks):

@@ -17,6 +17,8 @@ from kerasnet.training.teamwork import TeamStep
 from kerasnet.variables import Variable, each_once
 from kerasnet_core import errors, nest
 from kerasnet_core.autodiff import GradientTape
+from kerasnet_core.capi import runtime
+from kerasnet_core.dispatch import context, using
 from kerasnet_core.distribute import Cluster
 from kerasnet_core.tensor import Tensor
 
@@ -160,8 +162,14 @@ class Trainer(Layer):
     def _counter(self, phase: str) -> Variable:
         counters = self._compiled.counters
         if phase not in counters:
-            counters.setdefault(phase, Variable(0, dtype="int64", trainable=False, name=f"{phase}_counter"))
+            with using(device=self._device()):
+                counters.setdefault(phase, Variable(0, dtype="int64", trainable=False, name=f"{phase}_counter"))
         return counters[phase]
+
+    def _device(self) -> str:
+        """Steps follow the weights to their device. It is empty where that is the runtime's own choice anyway."""
+        weights = self.weights
+        return weights[0].device if weights and len(runtime.devices()) > 1 else context.device
 
     @property
     def _cluster(self) -> Cluster | None:
@@ -176,7 +184,8 @@ class Trainer(Layer):
         if key not in steps:
             body, counter = getattr(self, f"{phase}_step"), self._counter(phase)
             if cluster is None:
-                steps.setdefault(key, Step(body, counter, phase == "predict", self.run_eagerly, self.jit_compile))
+                step = Step(body, counter, phase == "predict", self.run_eagerly, self.jit_compile, self._device())
+                steps.setdefault(key, step)
             else:
                 steps[key] = TeamStep(self, body, counter, cluster)
         return steps[key]

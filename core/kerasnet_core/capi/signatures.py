@@ -26,6 +26,7 @@ declare("""
     void TF_TensorFromProto(ptr, ptr, status)
 """)
 
+_COMMON_TYPES = frozenset({bool, int, str, dtypes.DType})  # Encoding one costs as much as a small op, so it is cached.
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}  # The other kinds name their own field.
 _MAX_LIST_LENGTH = 2**20  # The runtime makes room for a list before it checks the length.
 _MAX_RANK = 253
@@ -56,6 +57,7 @@ class Signature:
         self.gives_lists = any(argument.length_attr for argument in self.outputs)
         self.function_attrs = [attr.name for attr in definition.attr if "func" in attr.type]
         self._counts = {argument.length_attr for argument in self.outputs if not argument.has_mixed_types}
+        self._encode_common = functools.lru_cache(maxsize=64, typed=True)(self._encode)
 
     def default(self, attr: str) -> Any:
         """The value of `attr` where a call leaves it out, or `None`."""
@@ -75,18 +77,22 @@ class Signature:
 
     def encode_attrs(self, attrs: Mapping[str, Any]) -> list[tuple[bytes, bytes]]:
         """The name and serialized `AttrValue` of each attribute. One with a leading underscore is a runtime hint."""
-        encoded = []
-        for name, value in attrs.items():
-            if name not in self.attrs and not name.startswith("_"):
-                raise TypeError(f"{self.name} has no attribute {name!r}. It has: {', '.join(self.attrs) or 'none'}.")
-            try:
-                encoded.append((name.encode(), encode(value, self.attrs[name].type if name in self.attrs else None)))
-            except (TypeError, ValueError, AttributeError) as error:
-                raise TypeError(f"The attribute {name!r} of {self.name} cannot be {value!r}: {error}") from None
-            if name in self._counts and not self.attrs[name].minimum <= value <= _MAX_LIST_LENGTH:
-                limits = f"between {self.attrs[name].minimum} and {_MAX_LIST_LENGTH:,}"
-                raise ValueError(f"The attribute {name!r} of {self.name} must be {limits}, but got {value}.")
-        return encoded
+        return [
+            (self._encode_common if type(value) in _COMMON_TYPES else self._encode)(name, value)
+            for name, value in attrs.items()
+        ]
+
+    def _encode(self, name: str, value: Any) -> tuple[bytes, bytes]:
+        if name not in self.attrs and not name.startswith("_"):
+            raise TypeError(f"{self.name} has no attribute {name!r}. It has: {', '.join(self.attrs) or 'none'}.")
+        try:
+            serialized = encode(value, self.attrs[name].type if name in self.attrs else None)
+        except (TypeError, ValueError, AttributeError) as error:
+            raise TypeError(f"The attribute {name!r} of {self.name} cannot be {value!r}: {error}") from None
+        if name in self._counts and not self.attrs[name].minimum <= value <= _MAX_LIST_LENGTH:
+            limits = f"between {self.attrs[name].minimum} and {_MAX_LIST_LENGTH:,}"
+            raise ValueError(f"The attribute {name!r} of {self.name} must be {limits}, but got {value}.")
+        return name.encode(), serialized
 
 
 @functools.cache

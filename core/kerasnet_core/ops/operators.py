@@ -22,7 +22,9 @@ def _has_priority(other: Any) -> bool:
 
 
 def _forward(op: _Binary) -> _Binary:
-    return lambda self, other: NotImplemented if _has_priority(other) else op(self, other)
+    return lambda self, other: (
+        op(self, other) if isinstance(other, Tensor) or not _has_priority(other) else NotImplemented
+    )
 
 
 def _reflected(op: _Binary) -> _Binary:

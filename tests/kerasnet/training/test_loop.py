@@ -92,6 +92,19 @@ def test_xla_takes_long_dense_jobs_but_no_short_ones_and_no_convolutions(runs, m
     assert not any(uses_xla for _, uses_xla in runs)
 
 
+def test_recurrent_steps_reach_xla_and_a_step_that_it_refuses_stays_on_the_kernels(runs, monkeypatch):
+    def halved_until_small(x):
+        return tf.while_loop(lambda x: tf.reduce_max(abs(x)) > 1, lambda x: [tf.sin(x) / 2], [x])[0]
+
+    monkeypatch.setattr(compiler_rule, "STEPS_THAT_REPAY", 2)
+    for last, is_compiled in ((keras.layers.Identity(), True), (keras.layers.Lambda(halved_until_small), False)):
+        runs.clear()
+        model = keras.Sequential([keras.Input((3, 2)), keras.layers.LSTM(2), last])
+        model.compile("sgd", "mse")
+        model.fit(rows(8, 3, 2), rows(8, 2), batch_size=2, verbose=0)
+        assert {uses_xla for _, uses_xla in runs} == {is_compiled}
+
+
 @MODES
 @pytest.mark.parametrize("label", [3, -1])
 def test_a_bad_label_is_named_and_its_update_is_skipped(options, label):
