@@ -1,7 +1,9 @@
-"""Keeps the library's own frames out of the errors that users read."""
+"""Keeps the library's own frames and inner names out of the errors that users read."""
 
+import difflib
 import functools
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import TracebackType
 from typing import Any, TypeVar, cast
@@ -22,11 +24,25 @@ def short_traceback(method: Method) -> Method:
         try:
             return method(*args, **kwargs)
         except Exception as error:
+            if isinstance(error, TypeError) and error.__traceback__ and error.__traceback__.tb_next is None:
+                _explain_keywords(error, method, kwargs)  # The call itself failed, before any of its code ran.
             if settings.filters_tracebacks:
                 error.__traceback__ = _without_our_frames(error.__traceback__)
             raise
 
     return cast(Method, wrapper)
+
+
+def no_such_argument(owner: str, keyword: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(keyword, list(known), n=1)
+    return f"{owner} has no argument {keyword!r}." + (f" Did you mean {close[0]!r}?" if close else "")
+
+
+def _explain_keywords(error: TypeError, method: Callable[..., Any], keywords: Iterable[str]) -> None:
+    parameters = inspect.signature(method).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    if not takes_any and (unknown := [keyword for keyword in keywords if keyword not in parameters]):
+        error.args = (no_such_argument(method.__name__, unknown[0], parameters),)
 
 
 def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None:

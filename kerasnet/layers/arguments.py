@@ -1,9 +1,12 @@
 """Checks and conversions of the arguments that many layers share."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from kerasnet.tracebacks import no_such_argument
 
 Shape: TypeAlias = tuple[Any, ...]
 Sizes: TypeAlias = int | Sequence[int]
@@ -15,7 +18,9 @@ def refuse_unknown(owner: type, arguments: Mapping[str, Any]) -> None:
     """Raises for keywords that no constructor took, unless they leave one of Keras's missing features off."""
     for key, value in arguments.items():
         if key not in _UNSUPPORTED:
-            raise TypeError(f"{owner.__name__} has no argument {key!r}.")
+            constructors = [vars(cls)["__init__"] for cls in owner.__mro__ if "__init__" in vars(cls)]
+            known = [name for constructor in constructors for name in inspect.signature(constructor).parameters]
+            raise TypeError(no_such_argument(owner.__name__, key, set(known) - {key}))
         if value is not None:
             raise NotImplementedError(f"{_UNSUPPORTED[key]} is not supported, but {owner.__name__} got {key}={value}.")
 

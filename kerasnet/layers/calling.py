@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasnet.symbolic import KerasTensor, get_mask, set_mask, shapes_of
+from kerasnet.symbolic import KerasTensor, Operation, get_mask, set_mask, shapes_of
 from kerasnet_core import nest
 from kerasnet_core.control_flow import cond
 from kerasnet_core.dispatch import apply, convert_to_tensor
@@ -75,6 +75,9 @@ class Arguments:
                 set_mask(leaf, mask)
             return leaf
 
+        if self.args and isinstance(self.args[0], Operation):
+            kind = type(self.args[0]).__name__
+            raise TypeError(f"Expected a tensor, but got a {kind} layer. Call that layer first, as in {kind}(...)(x).")
         if self.args and _is_plain_data(self.args[0]):
             self.args[0] = convert_to_tensor(self.args[0])
         self.args, self.kwargs = nest.map_structure(converted, (self.args, self.kwargs))

@@ -106,6 +106,8 @@ def sparse_paired(
         y_true = array.expand_dims(y_true, -1)
     if not y_true.shape.is_compatible_with(y_pred.shape[:-1]):
         way_out = f"For one-hot labels use {one_hot or 'their argmax'}." if is_one_hot else "Give one per prediction."
+        if len(given) < rank - 1:
+            way_out += " For one prediction per row, put Flatten or a global pooling before the last layer."
         raise _mismatch(who, "integer labels", y_pred.shape[:-1], given, way_out)
     return _shaped_like(y_true, y_pred, who, classes=1), y_pred
 

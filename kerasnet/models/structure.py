@@ -68,7 +68,8 @@ class Structure:
                 finished[node] = None
             elif not node.input_tensors:
                 raise ValueError(
-                    f"The outputs depend on the input {node.operation.name!r}, which is not among the inputs."
+                    f"The outputs depend on the input {node.operation.name!r}, which is not among the inputs. "
+                    "Give Model every Input that its layers were called on."
                 )
             elif node not in finished:
                 waiting += [(tensor, True), *((parent, False) for parent in reversed(node.input_tensors))]
@@ -139,8 +140,12 @@ def _conformed(value: Any, declared: KerasTensor, check_shape: bool) -> Tensor:
             InputSpec(shape=(None, *declared.shape[1:]), name=name).check(tensor)
         except ValueError as error:
             lacks_batch = original.shape.is_compatible_with(declared.shape[1:])
-            hint = " Add a batch axis: x[None] for one row, or batch() on a Dataset." if lacks_batch else ""
-            raise ValueError(f"{error}{hint}") from None
+            way_out = (
+                "Add a batch axis: x[None] for one row, or batch() on a Dataset."
+                if lacks_batch
+                else "The shape of an Input is that of one row, x.shape[1:]."
+            )
+            raise ValueError(f"{error} {way_out}") from None
     if tensor is not original:
         set_mask(tensor, get_mask(original))
     return tensor

@@ -10,6 +10,7 @@ from typing import Any
 
 from kerasnet_core import errors
 from kerasnet_core.capi import library
+from kerasnet_core.capi.wording import reworded
 
 
 class Port(ctypes.Structure):
@@ -163,7 +164,6 @@ class Buffer(Owned):
 
 
 _thread = threading.local()
-_RUNTIME_NOISE = re.compile(r"\{\{function_node \S+\}\} ?|\n\t \[\[.*|, name: $", re.DOTALL)
 
 
 def thread_status() -> int:
@@ -180,7 +180,7 @@ def take_error(status: int) -> errors.OpError:
     """The failure in `status`, which is cleared because some calls leave it as it is when they succeed."""
     code, message = api.TF_GetCode(status), api.TF_Message(status).decode(errors="replace")
     api.TF_SetStatus(status, 0, b"")
-    return errors.from_code(code, _RUNTIME_NOISE.sub("", message))
+    return errors.from_code(code, reworded(message))
 
 
 def _checked(function: Any) -> Any:

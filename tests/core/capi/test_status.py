@@ -16,6 +16,25 @@ def test_each_status_code_becomes_tensorflows_exception(oracle):
         assert isinstance(error, tf.errors.OpError)
 
 
+@pytest.mark.parametrize(
+    ("parts", "sentence"),
+    [
+        (["Rows must lie in [0, 3), but got", 3], "Rows must lie in [0, 3), but got 3."),
+        (["Got", -1.5, ". Use less."], "Got -1.5. Use less."),
+        (["Wanted", [2, 3], "but got", [[1, 2], [3, 4]]], "Wanted [2 3] but got [[1 2][3 4]]."),
+        (["The café's\nC:\\new!"], "The café's\nC:\\new!"),
+    ],
+)
+def test_an_assertion_reads_as_a_sentence(parts, sentence):
+    def fail():
+        tf.Assert(False, parts, summarize=4)
+
+    for run in (fail, tf.function(fail)):
+        with pytest.raises(tf.errors.InvalidArgumentError) as caught:
+            run()
+        assert caught.value.message == sentence
+
+
 def test_a_failed_op_leaves_nothing_behind_for_the_next(tmp_path):
     with pytest.raises(tf.errors.NotFoundError, match="absent"):
         tf.raw_ops.ReadFile(filename=str(tmp_path / "absent"))

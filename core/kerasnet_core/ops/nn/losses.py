@@ -108,7 +108,8 @@ def sparse_softmax_cross_entropy_with_logits(labels: TensorLike, logits: TensorL
         if classes is None
         else f"With {classes} outputs, labels must lie in [0, {classes}), but got"
     )
-    z = within_range(z, dimension(x, -1), message)
+    way_out = "Number the classes from 0, and give the last layer an output for each."
+    z = within_range(z, dimension(x, -1), message, way_out)
     z = z if z.dtype is dtypes.int32 else array.cast(z, dtypes.int64)
     return _fused("SparseSoftmaxCrossEntropyWithLogits", x, z, False, name)
 
