@@ -166,7 +166,8 @@ class RuntimeFunction(Owned):
         self.output_specs = [spec for spec in results if spec is not None]
         self.op_types = {operation.type for operation in graph.operations.values()}
         self.op_types.update(*(callee.op_types for callee in self.callees))
-        tensors = (tensor for operation in graph.operations.values() for tensor in operation.outputs)
+        # Later outputs may be scratch space of unknown size, as those of FusedBatchNormV3 are.
+        tensors = (tensor for operation in graph.operations.values() for tensor in operation.outputs[:1])
         self.has_static_shapes: bool = all(callee.has_static_shapes for callee in self.callees) and all(
             tensor.shape.is_fully_defined() for tensor in filter(is_plain_data, tensors)
         )
