@@ -1,0 +1,198 @@
+"""What a beginner reads after a common mistake: the cause, the way out, and their own line with little after it."""
+
+import re
+import traceback
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import kerasnet as keras
+from kerasnet import Input, Sequential, layers, tf
+
+MOST_CHARACTERS = 300
+MOST_FRAMES_OF_OURS = 5
+RUNTIME_TEXT = re.compile(r"assertion failed|\] \[|\{\{|\[\[|function_node|Iterator::|zero-based|\n")
+
+rows = np.random.default_rng(0).random((40, 4), "float32")
+images = np.random.default_rng(0).random((40, 8, 8), "float32")
+labels = np.arange(40) % 3
+
+
+def compiled(*members, loss="sparse_categorical_crossentropy", **options):
+    model = Sequential(members)
+    model.compile("adam", loss, **options)
+    return model
+
+
+def classifier(**options):
+    return compiled(Input((4,)), layers.Dense(3, activation="softmax"), **options)
+
+
+class ForgetsItsBase(layers.Layer):
+    def __init__(self):
+        self.factor = 2
+
+
+class Mistake(NamedTuple):
+    make: object
+    cause: str
+    way_out: str
+
+
+MISTAKES = {
+    "no channel axis": Mistake(
+        lambda: compiled(layers.Conv2D(2, 3), layers.Flatten(), layers.Dense(3)).fit(images, labels),
+        "(batch, height, width, channels), but got shape (None, 8, 8)",
+        "expand_dims(x, 3)",
+    ),
+    "labels from 1": Mistake(
+        lambda: classifier().fit(rows, labels + 1),
+        "With 3 outputs, labels must lie in [0, 3), but got 3.",
+        "Number the classes from 0",
+    ),
+    "labels as words": Mistake(
+        lambda: classifier().fit(rows, np.array(["cat", "dog"] * 20)), "y holds text", "StringLookup"
+    ),
+    "no labels": Mistake(lambda: classifier().fit(rows), "no targets", "Pass them as y"),
+    "no compile": Mistake(
+        lambda: Sequential([layers.Dense(1)]).fit(rows, labels), "compile before fit", "model.compile(optimizer="
+    ),
+    "misspelt activation": Mistake(
+        lambda: layers.Dense(3, activation="rleu"), "'rleu' is not the name of an activation", "Did you mean 'relu'"
+    ),
+    "misspelt loss": Mistake(
+        lambda: classifier(loss="categorical_crossentopy").fit(rows, labels),
+        "'categorical_crossentopy' is not the name of a loss",
+        "Did you mean 'categorical_crossentropy'",
+    ),
+    "misspelt layer": Mistake(lambda: layers.Conv2d(8, 3), "keras.layers.Conv2d", "Did you mean Conv2D?"),
+    "misspelt argument of a layer": Mistake(
+        lambda: layers.Conv2D(8, 3, stride=2), "Conv2D has no argument 'stride'", "Did you mean 'strides'?"
+    ),
+    "misspelt argument of fit": Mistake(
+        lambda: classifier().fit(rows, labels, epoch=3), "fit has no argument 'epoch'", "Did you mean 'epochs'?"
+    ),
+    "unbatched Dataset": Mistake(
+        lambda: classifier().fit(tf.data.Dataset.from_tensor_slices((rows, labels))), "first axis", "batch()"
+    ),
+    "one row without a batch axis": Mistake(
+        lambda: classifier().predict(rows[0]), "of shape (None, 4), but got shape (4,)", "x[None]"
+    ),
+    "number of rows in the Input's shape": Mistake(
+        lambda: compiled(Input(images.shape), layers.Flatten(), layers.Dense(3)).fit(images, labels),
+        "of shape (None, 40, 8, 8), but got shape (32, 8, 8)",
+        "x.shape[1:]",
+    ),
+    "rows of unequal length": Mistake(
+        lambda: classifier().fit([[1, 2, 3, 4], [1, 2]], [0, 1]), "rows of equal length", "pad_sequences"
+    ),
+    "wrong file suffix": Mistake(lambda: classifier().save("model.pkl"), "Cannot save to 'model.pkl'", ".keras"),
+    "file in another folder": Mistake(
+        lambda: keras.models.load_model("model.keras"), "no file 'model.keras'", "Relative paths start from"
+    ),
+    "one-hot loss with integer labels": Mistake(
+        lambda: classifier(loss="categorical_crossentropy").fit(rows, labels),
+        "expects one-hot labels of shape (batch, 3), but got (batch,)",
+        "use sparse_categorical_crossentropy",
+    ),
+    "integer loss with one-hot labels": Mistake(
+        lambda: classifier().fit(rows, np.eye(3)[labels]),
+        "expects integer labels of shape (batch,), but got (batch, 3)",
+        "use categorical_crossentropy",
+    ),
+    "binary loss with three outputs": Mistake(
+        lambda: classifier(loss="binary_crossentropy").fit(rows, labels % 2),
+        "expects labels of shape (batch, 3), but got (batch,)",
+        "a single output",
+    ),
+    "no Flatten": Mistake(
+        lambda: compiled(Input((8, 8, 1)), layers.Conv2D(2, 3), layers.Dense(3)).fit(images, labels),
+        "labels of shape (batch, 6, 6), but got (batch,)",
+        "put Flatten",
+    ),
+    "layer class without parentheses": Mistake(
+        lambda: Sequential([Input((4,)), layers.Flatten]), "Flatten", "layer objects, such as Dense(8)"
+    ),
+    "callback class without parentheses": Mistake(
+        lambda: classifier().fit(rows, labels, callbacks=[keras.callbacks.EarlyStopping]),
+        "must be Callback objects",
+        "EarlyStopping()",
+    ),
+    "layer never called on its input": Mistake(
+        lambda: layers.Dense(2)(layers.Flatten()), "got a Flatten layer", "Flatten(...)(x)"
+    ),
+    "layer as a model's output": Mistake(
+        lambda: keras.Model(Input((4,)), layers.Dense(3)), "outputs are symbolic tensors", "Dense(8)(x)"
+    ),
+    "input left out of a model": Mistake(
+        lambda: keras.Model(Input((4,)), layers.Dense(3)(Input((4,), name="age"))),
+        "'age', which is not among the inputs",
+        "Give Model every Input",
+    ),
+    "merging without a list": Mistake(
+        lambda: layers.Concatenate()(Input((4,)), Input((3,))), "got one tensor", "like [a, b]"
+    ),
+    "stacked LSTMs": Mistake(
+        lambda: Sequential([Input((5, 4)), layers.LSTM(3), layers.LSTM(3)]),
+        "(batch, steps, features), but got shape (None, 3)",
+        "return_sequences=True",
+    ),
+    "picture shrunk to nothing": Mistake(
+        lambda: Sequential([Input((4, 4, 1)), layers.Conv2D(2, 3), layers.Conv2D(2, 3)]),
+        "at least (3, 3), but got (2, 2)",
+        "padding='same'",
+    ),
+    "vocabulary one too small": Mistake(
+        lambda: compiled(layers.Embedding(2, 3), layers.Flatten(), layers.Dense(3)).fit(labels[:, None], labels),
+        "but got 2.",
+        "from 0 to 1 (input_dim - 1)",
+    ),
+    "dropout in per cent": Mistake(lambda: layers.Dropout(20), "got 20", "from 0 to 1"),
+    "no super().__init__()": Mistake(lambda: ForgetsItsBase()(rows), "ForgetsItsBase.__init__", "super().__init__()"),
+    "mixed types": Mistake(
+        lambda: layers.Lambda(lambda x: x * tf.range(4))(rows), "needs float32 for its input 2, but got int32", "cast"
+    ),
+}
+
+
+def error_from(make):
+    with pytest.raises((ValueError, TypeError, AttributeError, RuntimeError, tf.errors.OpError)) as caught:
+        make()
+    return caught.value
+
+
+@pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
+def test_the_error_names_the_cause_the_way_out_and_the_line(mistake, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    error = error_from(mistake.make)
+    message = str(error).replace(str(tmp_path), "")
+    assert mistake.cause in message
+    assert mistake.way_out in message
+    assert len(message) <= MOST_CHARACTERS
+    assert not RUNTIME_TEXT.search(message)
+    assert capfd.readouterr().err == ""
+
+    report = traceback.TracebackException.from_exception(error, compact=True)
+    assert (report.__cause__, report.__context__) == (None, None), "A second traceback would be printed."
+    assert (__file__, mistake.make.__code__.co_firstlineno) in [(each.filename, each.lineno) for each in report.stack]
+    assert sum(frame.filename != __file__ for frame in report.stack) <= MOST_FRAMES_OF_OURS
+
+
+def test_our_frames_can_be_brought_back():
+    def frames():
+        return len(traceback.extract_tb(error_from(MISTAKES["no Flatten"].make).__traceback__))
+
+    keras.config.disable_traceback_filtering()
+    try:
+        unfiltered = frames()
+    finally:
+        keras.config.enable_traceback_filtering()
+    assert unfiltered > frames() + MOST_FRAMES_OF_OURS
+
+
+def test_a_type_error_of_the_users_own_keeps_its_words():
+    def fail(x):
+        return {"x": x}.get(epoch=3)
+
+    assert "get() takes no keyword arguments" in str(error_from(lambda: layers.Lambda(fail)(rows)))
