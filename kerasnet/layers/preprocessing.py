@@ -1,1 +1,0 @@
-"""Layers that prepare raw data."""

@@ -1,0 +1,195 @@
+"""`TextVectorization`: from raw text to numbers."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, Self, Unpack
+
+import numpy as np
+
+from kerasnet import config
+from kerasnet.layers.arguments import whole_number
+from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.preprocessing.adapting import batches_of
+from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode
+from kerasnet.layers.preprocessing.lookups import StringLookup
+from kerasnet.layers.preprocessing.tokens import Tokens, along_last_axis, characters_of, split_by, words_of
+from kerasnet.layers.saved_functions import deserialize_function, serialize_function
+from kerasnet.serialization import Config
+from kerasnet_core import dtypes
+from kerasnet_core.dispatch import convert_to_tensor
+from kerasnet_core.ops import array, strings
+from kerasnet_core.tensor import Tensor, TensorLike
+
+__all__ = ["TextVectorization"]
+
+_STANDARDIZATIONS = ("lower_and_strip_punctuation", "lower", "strip_punctuation", None)
+_SPLITS = {"whitespace": words_of, "character": characters_of, None: along_last_axis}
+_FUNCTIONS = ("standardize", "split")
+
+
+class TextVectorization(Layer):
+    """Cleans texts of shape `(batch,)` or `(batch, 1)`, splits them into tokens and looks those up.
+
+    `standardize` is "lower_and_strip_punctuation", "lower" or "strip_punctuation", which change ASCII only; `None`; or
+    a function of a string tensor. `split` is "whitespace", "character", a function from one string to a vector of
+    them, or `None` if the last axis holds the tokens. `ngrams` is the most neighbours to join, or a tuple of counts.
+
+    The `output_mode` "int" gives `(batch, length)` indices, with 1 for an unknown token, filled with zeros to the
+    longest text or to `output_sequence_length`. "multi_hot", "count" and "tf_idf" give one vector for each text.
+    The other arguments are those of `StringLookup`.
+    """
+
+    _not_in_config = (*StringLookup._not_in_config, *_FUNCTIONS)
+
+    def __init__(
+        self,
+        max_tokens: int | None = None,
+        standardize: str | Callable[[Tensor], Any] | None = "lower_and_strip_punctuation",
+        split: str | Callable[[Tensor], Any] | None = "whitespace",
+        ngrams: int | Sequence[int] | None = None,
+        output_mode: str = "int",
+        output_sequence_length: int | None = None,
+        pad_to_max_tokens: bool = False,
+        vocabulary: Any = None,
+        idf_weights: Any = None,
+        sparse: bool = False,
+        ragged: bool = False,
+        encoding: str = "utf-8",
+        *,
+        vocabulary_size: int | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.output_mode = checked_mode(output_mode, ("int", *VECTOR_MODES, "tf_idf"), sparse=sparse, ragged=ragged)
+        self._standardize = (
+            standardize if callable(standardize) else config.one_of(standardize, _STANDARDIZATIONS, "standardize")
+        )
+        self._split = split if callable(split) else config.one_of(split, tuple(_SPLITS), "split")
+        self.ngrams = tuple(ngrams) if isinstance(ngrams, list) else ngrams
+        if ngrams is None or isinstance(ngrams, list | tuple):
+            self._ngram_widths = [whole_number(width, "Each of ngrams") for width in ngrams or ()]
+        else:
+            self._ngram_widths = list(range(1, whole_number(ngrams, "ngrams") + 1))
+        self.output_sequence_length = None
+        if output_sequence_length is not None:
+            self.output_sequence_length = whole_number(output_sequence_length, "output_sequence_length")
+            if self.output_mode != "int":
+                raise ValueError(f"output_sequence_length needs output_mode='int', but got {output_mode!r}.")
+        self._lookup_layer = StringLookup(
+            max_tokens,
+            mask_token="",
+            vocabulary=vocabulary,
+            idf_weights=idf_weights,
+            output_mode=self.output_mode,
+            pad_to_max_tokens=pad_to_max_tokens,
+            encoding=encoding,
+            vocabulary_size=vocabulary_size,
+        )
+
+    @property
+    def variable_dtype(self) -> str:
+        """The type of the input."""
+        return "string"
+
+    @property
+    def compute_dtype(self) -> str:
+        return "string"
+
+    def build(self, input_shape: Any) -> None:
+        self._lookup_layer.built = True
+
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[str]:
+        """The tokens in the order of their indices, with or without those for padding and unknown tokens."""
+        return self._lookup_layer.get_vocabulary(include_special_tokens)
+
+    def set_vocabulary(self, vocabulary: Any, idf_weights: Any = None) -> None:
+        """Sets the tokens, from a list or array or from the path of a file with one on each line."""
+        self._lookup_layer.set_vocabulary(vocabulary, idf_weights)
+
+    def vocabulary_size(self) -> int:
+        """The number of indices, those for padding and unknown tokens included."""
+        return self._lookup_layer.vocabulary_size()
+
+    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+        """Makes a vocabulary of the commonest tokens of `data`: an array, list, pandas object, Dataset or generator.
+
+        The first three are read `batch_size` rows at a time. `steps` limits the batches taken from the last two.
+        """
+        self.reset_state()
+        for batch in batches_of(data, steps, batch_size):
+            self.update_state(batch.ravel() if self._split is not None else batch.reshape(len(batch), -1))
+        self.finalize_state()
+
+    def reset_state(self) -> None:
+        """Forgets what `update_state` has seen."""
+        self._lookup_layer.reset_state()
+
+    def update_state(self, data: TensorLike) -> None:
+        """Counts the tokens of one batch, for `finalize_state`."""
+        values, rows, shape = self._tokens(self._standardized(data))
+        self._lookup_layer._count(values.numpy().tolist(), rows.numpy(), int(np.prod(shape)))
+
+    def finalize_state(self) -> None:
+        """Sets the vocabulary from what `update_state` has seen."""
+        self._lookup_layer.finalize_state()
+
+    def call(self, inputs: Tensor) -> Tensor:
+        lookup, texts = self._lookup_layer, self._standardized(inputs)
+        if self._split is None and not self._ngram_widths and self.output_sequence_length is None:
+            return lookup.call(texts)
+        tokens = self._tokens(texts)
+        indices = lookup._indices(tokens.values)
+        if self.output_mode == "int":
+            return tokens._replace(values=indices).padded(self.output_sequence_length)
+        if self.output_mode != "one_hot":
+            return lookup._vectors(indices, tokens.rows, tokens.shape)
+        if tokens.shape:
+            raise NotImplementedError(
+                "For several texts, output_mode='one_hot' would give a ragged tensor, which is not supported. "
+                "Use output_mode='int' and then CategoryEncoding, or 'multi_hot' for one vector for each text."
+            )
+        return lookup._vectors(indices)
+
+    def _standardized(self, inputs: TensorLike) -> Tensor:
+        texts = convert_to_tensor(inputs, dtype_hint=dtypes.string)
+        if texts.dtype is not dtypes.string:
+            raise TypeError(f"Expected text, but got {texts.dtype.name}. A model's Input needs dtype='string'.")
+        if callable(self._standardize):
+            return convert_to_tensor(self._standardize(texts), dtypes.string)
+        steps = self._standardize or ""
+        texts = strings.lower(texts) if "lower" in steps else texts
+        return strings.regex_replace(texts, "[[:punct:]]", "") if "strip_punctuation" in steps else texts
+
+    def _tokens(self, texts: Tensor) -> Tokens:
+        if self._split is not None and len(texts.shape) > 1:
+            if texts.shape[-1] not in (1, None):
+                raise ValueError(
+                    f"Expected one text in each row, as (batch,) or (batch, 1), but got shape {texts.shape}. "
+                    "If they are split already, pass split=None."
+                )
+            texts = array.squeeze(texts, [-1])
+        tokens = split_by(self._split, texts) if callable(self._split) else _SPLITS[self._split](texts)
+        return tokens.ngrams(self._ngram_widths) if self._ngram_widths else tokens
+
+    def get_config(self) -> Config:
+        functions = {key: serialize_function(getattr(self, f"_{key}")) for key in _FUNCTIONS}
+        return super().get_config() | functions | self._lookup_layer._vocabulary_config()
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        functions = {key: deserialize_function(config[key]) for key in _FUNCTIONS if key in config}
+        return super().from_config(config | functions)
+
+    # Keras reads and writes the lookup's state under this layer's path too.
+
+    def save_own_variables(self, store: Any) -> None:
+        self._lookup_layer.save_own_variables(store)
+
+    def load_own_variables(self, store: Any) -> None:
+        self._lookup_layer.load_own_variables(store)
+
+    def save_assets(self, dir_path: str | os.PathLike[str]) -> None:
+        self._lookup_layer.save_assets(dir_path)
+
+    def load_assets(self, dir_path: str | os.PathLike[str]) -> None:
+        self._lookup_layer.load_assets(dir_path)

@@ -1,0 +1,54 @@
+"""Vocabularies outside the runtime: counting words, and files with one word on each line."""
+
+import collections
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core.capi.host import Array
+
+
+class WordCounts:
+    """How often each word occurs, and in how many documents."""
+
+    def __init__(self) -> None:
+        self._occurrences: collections.Counter[Any] = collections.Counter()
+        self._documents_with: collections.Counter[Any] = collections.Counter()
+        self._documents = 0
+
+    def add_words(self, words: list[Any]) -> None:
+        self._occurrences.update(words)
+
+    def add_documents(self, words: list[Any], rows: list[int], count: int) -> None:
+        """Takes note of `count` documents. `rows` has the number of the one that each word is in."""
+        self._documents_with.update(word for word, _ in set(zip(words, rows, strict=True)))
+        self._documents += count
+
+    def commonest(self, without: Iterable[Any]) -> list[Any]:
+        """The words by falling count, and those of one count in falling order."""
+        words = self._occurrences.keys() - without
+        return sorted(words, key=lambda word: (self._occurrences[word], word), reverse=True)
+
+    def inverse_document_frequencies(self, words: Sequence[Any]) -> Array:
+        return np.log1p([self._documents / (1 + self._documents_with[word]) for word in words])
+
+
+def read_lines(path: Path, encoding: str = "utf-8", least: int = 0) -> list[str]:
+    """The lines of a file without the empty ones at its end, as far as that leaves `least`."""
+    try:
+        text = path.read_bytes().decode(encoding)
+    except UnicodeError as error:
+        raise ValueError(f"The vocabulary file {path} is not {encoding} text: {error}.") from None
+    lines = re.split("\r?\n", text.removeprefix("\N{BYTE ORDER MARK}"))
+    while len(lines) > least and not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def fits_on_lines(words: list[str]) -> bool:
+    """Whether a UTF-8 file with one word on each line gives these words back, to us and to Keras."""
+    text = "\n".join(words)
+    return text.encode(errors="replace").decode("utf-8-sig").splitlines() == words
