@@ -1,18 +1,20 @@
 """Objects to and from Keras's JSON-ready configs. Only our catalogs and the user's own list supply classes."""
 
+import collections
 import contextlib
 import contextvars
 import difflib
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self, TypeVar
 
 import numpy as np
 
 from kerasnet.config import DTypePolicy
 from kerasnet.naming import snake_case
 from kerasnet_core.dispatch import constant
-from kerasnet_core.dtypes import DType
+from kerasnet_core.dtypes import DType, as_dtype
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor
 
@@ -35,6 +37,11 @@ _catalogs: dict[str, "Catalog"] = {}
 _custom_objects: dict[str, Any] = {}
 _registered_names: dict[Any, str] = {}
 _scoped_objects: contextvars.ContextVar[Mapping[str, Any]] = contextvars.ContextVar("custom_objects")
+_allows_code = contextvars.ContextVar("allows_code", default=False)
+# While a config is written or read: its objects so far, by their `shared_object_id`.
+_written: contextvars.ContextVar[dict[int, Any] | None] = contextvars.ContextVar("written", default=None)
+_read: contextvars.ContextVar[dict[int, Any] | None] = contextvars.ContextVar("read", default=None)
+_noted: contextvars.ContextVar[dict[str, Any] | None] = contextvars.ContextVar("noted", default=None)
 
 
 def is_builtin(thing: Any) -> bool:
@@ -63,7 +70,7 @@ class Configurable:
         # A user's own get_config adds its arguments to those of our base class; without one, we do it for them.
         is_automatic = not is_builtin(cls.__init__) and is_builtin(cls.get_config)
         config = self._given_arguments() if is_automatic else self._library_arguments()
-        return {key: serialize_value(value) for key, value in config.items()}
+        return dict(with_shared_objects(lambda: {key: serialize_value(value) for key, value in config.items()}))
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
@@ -72,10 +79,11 @@ class Configurable:
         arguments = {}
         for key, value in config.items():
             if key in accepted or key not in _INERT:
-                arguments[key] = deserialize_keras_object(value)
+                arguments[key] = value
             elif value != _INERT[key]:
                 raise ValueError(f"{cls.__name__} does not support {key}={value!r}.")
-        return cls(**arguments)
+        with reading():
+            return cls(**{key: _deserialized(value) for key, value in arguments.items()})
 
     def _given_arguments(self) -> Config:
         signature = inspect.signature(type(self).__init__)
@@ -106,10 +114,14 @@ class Catalog:
     """The classes and functions of one public module, by the names that configs and users give them.
 
     `namespace` is that module's `globals()`. A name also matches in another case or without underscores.
+    With `takes_bare_names`, the argument that takes one of its functions takes that function's name too.
     """
 
-    def __init__(self, keras_module: str, noun: str, namespace: Mapping[str, Any]) -> None:
+    def __init__(
+        self, keras_module: str, noun: str, namespace: Mapping[str, Any], takes_bare_names: bool = True
+    ) -> None:
         self.keras_module = keras_module
+        self.takes_bare_names = takes_bare_names
         self._noun = noun
         self._namespace = namespace
         _catalogs[keras_module] = self
@@ -140,9 +152,9 @@ class Catalog:
         """The config of an object, or the name of one of our functions."""
         return serialize_value(thing)
 
-    def deserialize(self, config: Any, custom_objects: Mapping[str, Any] | None = None) -> Any:
+    def deserialize(self, config: Any, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Any:
         """The object that `serialize` described."""
-        with custom_object_scope(custom_objects):
+        with reading(custom_objects, safe_mode):
             return self.get(config)
 
     def _members(self) -> dict[str, Any]:
@@ -162,13 +174,67 @@ def _is_member(name: str, thing: Any) -> bool:
 
 
 @contextlib.contextmanager
+def _set(variable: contextvars.ContextVar[Any], value: Any) -> Iterator[Any]:
+    token = variable.set(value)
+    try:
+        yield value
+    finally:
+        variable.reset(token)
+
+
+@contextlib.contextmanager
 def custom_object_scope(custom_objects: Mapping[str, Any] | None) -> Iterator[None]:
     """Lets configs read in this block name the given classes and functions."""
-    token = _scoped_objects.set({**_scoped_objects.get({}), **(custom_objects or {})})
-    try:
+    with _set(_scoped_objects, {**_scoped_objects.get({}), **(custom_objects or {})}):
         yield
-    finally:
-        _scoped_objects.reset(token)
+
+
+@contextlib.contextmanager
+def reading(custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Iterator[None]:
+    """The extent of one config: the objects that it shares are made once, and inner reads inherit the arguments."""
+    shared = _read.get()
+    with (
+        custom_object_scope(custom_objects),
+        _set(_allows_code, _allows_code.get() or not safe_mode),
+        _set(_read, {} if shared is None else shared),
+    ):
+        yield
+
+
+def inherited_safe_mode() -> bool | None:
+    """`False` inside a read that was told so. Otherwise `None`, which leaves the choice to the settings."""
+    return False if _allows_code.get() else None
+
+
+def noting_custom_objects() -> contextlib.AbstractContextManager[dict[str, Any]]:
+    """Yields a dict that collects the user's classes and functions that configs written in this block name."""
+    return _set(_noted, {})
+
+
+def with_shared_objects(write: Callable[[], Any]) -> Any:
+    """The config that `write` returns, in which each layer that occurs more than once has a `shared_object_id`."""
+    if _written.get() is not None:
+        return write()
+    with _set(_written, {}):
+        config = write()
+    marked = [each for each in dicts_in(config) if "shared_object_id" in each]
+    uses = collections.Counter(each["shared_object_id"] for each in marked)
+    for each in marked:
+        if uses[each["shared_object_id"]] == 1:
+            del each["shared_object_id"]
+    return config
+
+
+def dicts_in(config: Any) -> Iterator[Config]:
+    """Every dict in `config`, outer ones first. The caller may change each before the search enters it."""
+    waiting = [config]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            yield value
+            waiting += value.values()
+        elif isinstance(value, list | tuple):
+            waiting += value
 
 
 def get_custom_objects() -> dict[str, Any]:
@@ -199,7 +265,8 @@ def get_registered_object(name: str, custom_objects: Mapping[str, Any] | None = 
 
 def serialize_value(value: Any) -> Any:
     """Like `serialize_keras_object`, but one of our functions is just its name, as in a layer's config."""
-    return value.__name__ if inspect.isfunction(value) and _catalog_of(value) else serialize_keras_object(value)
+    catalog = _catalog_of(value) if inspect.isfunction(value) else None
+    return value.__name__ if catalog and catalog.takes_bare_names else serialize_keras_object(value)
 
 
 def serialize_keras_object(obj: Any) -> Any:
@@ -216,96 +283,165 @@ def serialize_keras_object(obj: Any) -> Any:
         return {key: serialize_keras_object(value) for key, value in obj.items()}
     if isinstance(obj, DType | DTypePolicy | np.dtype):
         return obj.name
-    if tagged := _tagged(obj):
-        return {"class_name": tagged[0], "config": tagged[1]}
-    if inspect.isfunction(obj):
-        module = catalog.keras_module if (catalog := _catalog_of(obj)) else "builtins"
-        name = obj.__name__ if catalog else get_registered_name(obj)
-        return {
-            "module": module,
-            "class_name": "function",
-            "config": name,
-            "registered_name": name if catalog else "function",
-        }
-    if not hasattr(obj, "get_config"):
-        raise TypeError(f"{obj!r} cannot be saved, because it has no get_config method.")
-    catalog = _catalog_of(type(obj))
+    if isinstance(obj, type) and issubclass(obj, np.generic | bool | int | float):
+        return obj.__name__
+    for name, tag in TAGS.items():
+        if tag.applies(obj):
+            return {"class_name": name, "config": serialize_keras_object(tag.write(obj))}
+    if isinstance(obj, type) or not hasattr(obj, "get_config"):
+        return _function_config(obj)
+    return with_shared_objects(lambda: _object_config(obj))
+
+
+def _function_config(function: Any) -> Config:
+    if not callable(function) or not hasattr(function, "__name__"):
+        raise TypeError(f"{function!r} cannot be saved, because it has no get_config method.")
+    catalog = _catalog_of(function)
+    name = function.__name__ if catalog else _custom_name(function)
     return {
-        "module": catalog.keras_module if catalog else None,
-        "class_name": type(obj).__name__,
-        "config": serialize_keras_object(obj.get_config()),
-        "registered_name": None if catalog else get_registered_name(type(obj)),
+        "module": catalog.keras_module if catalog else "builtins",
+        "class_name": "function",
+        "config": name,
+        "registered_name": name if catalog else "function",
     }
+
+
+def _object_config(obj: Any) -> Config:
+    catalog, name = _catalog_of(type(obj)), type(obj).__name__
+    is_exported = catalog is not None and ".src." not in catalog.keras_module
+    config = {
+        "module": catalog.keras_module if catalog else None,
+        "class_name": name,
+        "config": serialize_keras_object(obj.get_config()),
+        "registered_name": None if is_exported else name if catalog else _custom_name(type(obj)),
+    }
+    for key in ("build_config", "compile_config"):
+        if (part := getattr(obj, f"get_{key}", lambda: None)()) is not None:
+            config[key] = serialize_keras_object(part)
+    if hasattr(obj, "get_build_config") and (written := _written.get()) is not None:
+        config["shared_object_id"], written[id(obj)] = id(obj), obj  # Kept, so that no other takes over its id.
+    return config
+
+
+def _custom_name(thing: Any) -> str:
+    name = get_registered_name(thing)
+    if (noted := _noted.get()) is not None:
+        noted[name] = thing
+    return name
 
 
 def _catalog_of(thing: Any) -> Catalog | None:
     return next((catalog for catalog in _catalogs.values() if catalog.holds(thing)), None)
 
 
-def _tagged(value: Any) -> tuple[str, Config] | None:
-    if isinstance(value, bytes):
-        return "__bytes__", {"value": value.decode()}
-    if isinstance(value, slice):
-        return "__slice__", serialize_keras_object({"start": value.start, "stop": value.stop, "step": value.step})
-    if value is Ellipsis:
-        return "__ellipsis__", {}
-    if isinstance(value, np.ndarray | Tensor):
-        tag = "__tensor__" if isinstance(value, Tensor) else "__numpy__"
-        return tag, {"value": serialize_keras_object(np.asarray(value).tolist()), "dtype": value.dtype.name}
-    return None
+class Tag(NamedTuple):
+    """How a kind of value that JSON lacks is read from its `config`, recognized, and written."""
+
+    read: Callable[[Any], Any]
+    applies: Callable[[Any], bool] = lambda value: False
+    write: Callable[[Any], Config] = lambda value: {}
 
 
-_UNTAGGERS: dict[str, Callable[[Any], Any]] = {
-    "__bytes__": lambda config: config["value"].encode(),
-    "__slice__": lambda config: slice(config["start"], config["stop"], config["step"]),
-    "__ellipsis__": lambda config: Ellipsis,
-    "__tuple__": lambda config: tuple(config["value"] if isinstance(config, dict) else config),
-    "__numpy__": lambda config: np.array(config["value"], config["dtype"]),
-    "__tensor__": lambda config: constant(config["value"], config["dtype"]),
-    "DTypePolicy": lambda config: DTypePolicy(config["name"]),
+def _array_config(value: Any) -> Config:
+    return {"value": np.asarray(value).tolist(), "dtype": value.dtype.name}
+
+
+def _array_from(config: Config) -> Any:
+    # NumPy takes a width in a type's name, so a few characters could ask for any amount of memory.
+    is_text = re.fullmatch(r"(str|bytes)\d*|string|object", config["dtype"])
+    return np.array(config["value"], object if is_text else as_dtype(config["dtype"]).dtype)
+
+
+TAGS = {
+    "__bytes__": Tag(
+        lambda config: config["value"].encode(errors="surrogateescape"),
+        lambda value: isinstance(value, bytes),
+        lambda value: {"value": value.decode(errors="surrogateescape")},
+    ),
+    "__slice__": Tag(
+        lambda config: slice(config["start"], config["stop"], config["step"]),
+        lambda value: isinstance(value, slice),
+        lambda value: {"start": value.start, "stop": value.stop, "step": value.step},
+    ),
+    "__ellipsis__": Tag(lambda config: Ellipsis, lambda value: value is Ellipsis),
+    "__tuple__": Tag(lambda config: tuple(config["value"] if isinstance(config, dict) else config)),
+    "__numpy__": Tag(_array_from, lambda value: isinstance(value, np.ndarray), _array_config),
+    "__tensor__": Tag(
+        lambda config: constant(config["value"], config["dtype"]),
+        lambda value: isinstance(value, Tensor),
+        _array_config,
+    ),
+    **dict.fromkeys(("DTypePolicy", "FloatDTypePolicy", "Policy"), Tag(lambda config: DTypePolicy(config["name"]))),
 }
 
 
 def deserialize_keras_object(
-    config: Any, custom_objects: Mapping[str, Any] | None = None, *, catalog: Catalog | None = None
+    config: Any,
+    custom_objects: Mapping[str, Any] | None = None,
+    safe_mode: bool = True,
+    *,
+    catalog: Catalog | None = None,
 ) -> Any:
-    """The object that `serialize_keras_object` or Keras described. Nothing is imported to find its class."""
-    if custom_objects:
-        with custom_object_scope(custom_objects):
-            return deserialize_keras_object(config, catalog=catalog)
+    """The object that `serialize_keras_object` or Keras described. Nothing is imported to find its class.
+
+    The saved code of a Python lambda is refused unless `safe_mode` is false.
+    """
+    with reading(custom_objects, safe_mode):
+        return _deserialized(config, catalog)
+
+
+def _deserialized(config: Any, catalog: Catalog | None = None) -> Any:
     if isinstance(config, list | tuple):
-        return type(config)(map(deserialize_keras_object, config))
+        return type(config)(map(_deserialized, config))
     if not isinstance(config, dict):
         return config
     if "class_name" not in config or "config" not in config:
-        return {key: deserialize_keras_object(value) for key, value in config.items()}
+        return {key: _deserialized(value) for key, value in config.items()}
     class_name, inner = config["class_name"], config["config"]
-    if class_name in _UNTAGGERS:
-        return _UNTAGGERS[class_name](deserialize_keras_object(inner))
+    if class_name in TAGS:
+        return TAGS[class_name].read(_deserialized(inner))
     if class_name == "function":
-        return _resolve([inner], config.get("module"), catalog)
-    return _resolve([config.get("registered_name"), class_name], config.get("module"), catalog).from_config(inner)
+        return _resolve(inner, None, config.get("module"), catalog, callable)
+    shared, key = _read.get(), config.get("shared_object_id")
+    if shared and key in shared:
+        return shared[key]
+    cls = _resolve(class_name, config.get("registered_name"), config.get("module"), catalog, inspect.isclass)
+    is_unsafe = _allows_code.get() and "safe_mode" in inspect.signature(cls.from_config).parameters
+    obj = cls.from_config(inner, safe_mode=False) if is_unsafe else cls.from_config(inner)
+    if config.get("build_config") and not obj.built:
+        obj.build_from_config(_deserialized(config["build_config"]))
+    if config.get("compile_config"):
+        compile_from_config(obj, config["compile_config"])
+    if shared is not None and key is not None:
+        shared[key] = obj
+    return obj
 
 
-def _resolve(names: list[str | None], module: str | None, expected: Catalog | None) -> Any:
-    for name in filter(None, names):
-        if found := get_registered_object(name):
+def compile_from_config(model: Any, config: Config) -> None:
+    """Compiles without making the optimizer's slots, since only the saved weights tell which there are."""
+    was_built, model.built = model.built, False
+    try:
+        model.compile_from_config(config)
+    finally:
+        model.built = was_built
+
+
+def _resolve(
+    name: str, registered: str | None, module: str | None, expected: Catalog | None, is_kind: Callable[[Any], bool]
+) -> Any:
+    # With a module of Keras's, the name is Keras's too, whatever a user's class is called.
+    if module in _catalogs and is_kind(found := _catalogs[module].find(name)):
+        return found
+    for key in filter(None, (registered, name)):
+        if is_kind(found := get_registered_object(key)):
             return found
-    # Legacy files name no module; nor does a user's class, which must not be mistaken for one of ours.
-    is_custom = module is None and len(names) > 1 and names[0] is not None
-    catalogs = (
-        [_catalogs[module]]
-        if module in _catalogs
-        else []
-        if is_custom
-        else [expected]
-        if expected
-        else _catalogs.values()
-    )
-    for catalog in catalogs:
-        if found := catalog.find(str(names[-1])):
-            return found
+    # Legacy files name no module. A user's class has a registered name, and must not be mistaken for one of ours.
+    if registered is None or str(module).split(".")[0] in ("keras", "tf_keras"):
+        catalogs = [expected] if expected and module is None else _catalogs.values()
+        candidates = [each for catalog in catalogs if is_kind(each := catalog.find(name))]
+        if candidates:
+            return min(candidates, key=lambda each: each.__name__ != name)
     raise TypeError(
-        f"The class or function {names[-1]!r} is unknown. If it is your own, pass it in custom_objects "
+        f"The class or function {name!r} is unknown. If it is your own, pass it in custom_objects "
         "or decorate it with register_keras_serializable."
     )

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import inspect
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, ClassVar, TypedDict
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from kerasnet import config, constraints, initializers, regularizers
 from kerasnet.layers.arguments import refuse_unknown
 from kerasnet.layers.calling import Arguments, call_numbers, current, signature_of
+from kerasnet.layers.deferred_weights import new_weight
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.metrics import Metric
 from kerasnet.random import SeedGenerator
@@ -262,7 +263,7 @@ class Layer(Operation):
             raise TypeError(f"The first argument of add_weight is the shape. Write name={shape!r}.")
         dtype = as_dtype(dtype or self.variable_dtype)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
-        weight = Variable(
+        weight = new_weight(
             initializer, () if shape is None else shape, dtype, trainable, autocast, aggregation, name=name
         )
         if not scope.path.endswith(f"{self.name}/"):
@@ -417,6 +418,27 @@ class Layer(Operation):
             self.compute_output_shape(**shapes)
         else:
             self._build_shapes, self.built = shapes, True
+
+    # Files.
+
+    def save_own_variables(self, store: MutableMapping[str, Any]) -> None:
+        """Puts what files should hold of this layer, apart from the layers inside it, into `store`."""
+        for index, weight in enumerate(self._own_weights()):
+            store[str(index)] = weight
+
+    def load_own_variables(self, store: Mapping[str, Array]) -> None:
+        """Takes back what `save_own_variables` stored."""
+        own = self._own_weights()
+        if len(own) != len(store):
+            raise ValueError(f"{self.name!r} has {len(own)} variables, but the file holds {len(store)} for it.")
+        for index, weight in enumerate(own):
+            weight.assign(store[str(index)])
+
+    def save_assets(self, dir_path: str) -> None:
+        """Writes files of the layer's own, such as a vocabulary, into a folder that joins a `.keras` file."""
+
+    def load_assets(self, dir_path: str) -> None:
+        """Reads what `save_assets` wrote."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} name={self.name}, built={self.built}>"

@@ -8,7 +8,8 @@ from kerasnet.layers.layer import Layer
 from kerasnet.models.model import Model
 from kerasnet.models.sequential import Sequential
 from kerasnet.models.structure import node_of
-from kerasnet.serialization import custom_object_scope
+from kerasnet.saving.pickling import globals_of_lambdas
+from kerasnet.serialization import deserialize_keras_object, is_builtin, noting_custom_objects, serialize_keras_object
 from kerasnet.symbolic import Operation
 from kerasnet_core import nest
 
@@ -67,6 +68,11 @@ def _like(tensor: Any) -> Any:
 
 
 def _from_config(layer: Layer) -> Layer:
-    # The user's classes are at hand, so they need not be registered.
-    with custom_object_scope({type(each).__name__: type(each) for each in layer._flatten_layers()}):
-        return type(layer).from_config(layer.get_config())
+    # The user's classes and functions are at hand, so they need be neither registered nor distrusted.
+    with noting_custom_objects() as custom_objects:
+        entry = serialize_keras_object(layer) | {"build_config": None, "compile_config": None}
+    classes = {type(each).__name__: type(each) for each in layer._flatten_layers() if not is_builtin(type(each))}
+    clone: Layer = deserialize_keras_object(
+        entry, globals_of_lambdas(layer) | classes | custom_objects, safe_mode=False
+    )
+    return clone

@@ -1,15 +1,31 @@
 """`Model`: a layer that can be trained, described and saved."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
+from kerasnet import saving
 from kerasnet.layers.layer import Layer
 from kerasnet.models import summary
 from kerasnet.models.structure import Structure, node_of
-from kerasnet.symbolic import KerasTensor, set_mask
+from kerasnet.saving.graphs import describe_graph, rebuild_graph
+from kerasnet.saving.storing import model_to_json
+from kerasnet.serialization import (
+    Catalog,
+    Config,
+    deserialize_keras_object,
+    is_builtin,
+    reading,
+    serialize_value,
+    with_shared_objects,
+)
+from kerasnet.symbolic import KerasTensor, has_symbolic, map_shapes, set_mask
 from kerasnet.training.fitting import Fittable
 from kerasnet.variables import each_once
 from kerasnet_core import nest
+from kerasnet_core.files import PathLike
+
+_GRAPH_KEYS = ("layers", "input_layers", "output_layers")
 
 
 class Model(Fittable):
@@ -18,11 +34,7 @@ class Model(Fittable):
     A subclass instead makes its layers in `__init__` and uses them in `call`.
     """
 
-    _not_in_config: ClassVar[tuple[str, ...]] = (  # type: ignore[assignment]
-        *Layer._not_in_config,
-        "inputs",
-        "outputs",
-    )
+    _not_in_config: ClassVar[tuple[str, ...]] = (*Layer._not_in_config, "inputs", "outputs")
     _structure: Structure | None = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -118,6 +130,65 @@ class Model(Fittable):
         rows = summary.table(self, expand_nested, show_trainable, layer_range)
         (print_fn or print)(summary.as_text(self, rows, line_length, positions))
 
+    # Configs.
+
+    def get_config(self) -> Config:
+        """The layers and their connections, or for a subclass the arguments of its constructor."""
+        structure, (args, kwargs) = self._structure, self._constructed_with
+        if structure is None or not (is_builtin(type(self).__init__) or has_symbolic([args, kwargs])):
+            return super().get_config()
+        given = {} if is_builtin(type(self).__init__) else self._given_arguments()
+
+        def write() -> Config:
+            extra = {key: serialize_value(value) for key, value in given.items() if not has_symbolic([value])}
+            ends = structure.input_structure, structure.output_structure
+            graph = describe_graph(structure.operations, structure.nodes, *ends)
+            return extra | {"name": self.name, "trainable": self.trainable} | graph
+
+        return dict(with_shared_objects(write))
+
+    @classmethod
+    def from_config(cls, config: Config, custom_objects: Mapping[str, Any] | None = None) -> Self:
+        """A model with new weights, from what `get_config` returned."""
+        with reading(custom_objects):
+            if "input_layers" not in config:
+                return super().from_config(config)
+            rest = {key: value for key, value in config.items() if key not in _GRAPH_KEYS}
+            return cls(*rebuild_graph(config), **deserialize_keras_object(rest))
+
+    def build_from_config(self, config: Config) -> None:
+        super().build_from_config(config)
+        # A subclass's own `build` may leave some layers to their first call, but a file has their weights now.
+        if config.get("input_shape") is not None and not all(layer.built for layer in self._flatten_layers()):
+            with contextlib.suppress(ValueError, TypeError, NotImplementedError):
+                self.compute_output_shape(map_shapes(tuple, config["input_shape"]))
+
+    def to_json(self, **kwargs: Any) -> str:
+        """The architecture, without weights, for `model_from_json`. `kwargs` go to `json.dumps`."""
+        return model_to_json(self, **kwargs)
+
+    # Files.
+
+    def save(self, filepath: PathLike, overwrite: bool = True, zipped: bool | None = None, **kwargs: Any) -> None:
+        """Writes the whole model to a `.keras` or legacy `.h5` file. See `saving.save_model`."""
+        saving.save_model(self, filepath, overwrite, zipped, **kwargs)
+
+    def save_weights(self, filepath: PathLike, overwrite: bool = True, max_shard_size: float | None = None) -> None:
+        """Writes the weights and the optimizer's state to a `.weights.h5` file. See `saving.save_weights`."""
+        saving.save_weights(self, filepath, overwrite, max_shard_size)
+
+    def load_weights(self, filepath: PathLike, skip_mismatch: bool = False, *, by_name: bool = False) -> None:
+        """Loads the weights in a file, or if that fails, changes none. See `saving.load_weights`."""
+        saving.load_weights(self, filepath, skip_mismatch, by_name=by_name)
+
+    def _is_functional(self) -> bool:
+        return self._structure is not None
+
+    def _layers_in_files(self) -> tuple[list[Layer], bool]:
+        if self._structure is None:
+            return self._sublayers(), False
+        return [each for each in self._structure.operations if isinstance(each, Layer)], True
+
 
 class Functional(Model):
     """The class of `Model(inputs, outputs)`."""
@@ -125,6 +196,9 @@ class Functional(Model):
     def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **options: Any) -> None:
         is_single = isinstance(outputs, list | tuple) and len(outputs) == 1
         super().__init__(inputs, outputs[0] if is_single else outputs, name, **options)
+
+
+Catalog("keras.src.models.functional", "a model", {"Functional": Functional})
 
 
 def _unwrapped(structure: Any) -> Any:

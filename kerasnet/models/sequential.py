@@ -1,13 +1,15 @@
 """`Sequential`: a model that is a chain of layers."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
-from kerasnet.layers.calling import Arguments
+from kerasnet.layers.calling import Arguments, signature_of
 from kerasnet.layers.input_layer import InputLayer
 from kerasnet.layers.layer import Layer
 from kerasnet.models.model import Model
 from kerasnet.models.structure import Structure, node_of
+from kerasnet.saving.graphs import member_from
+from kerasnet.serialization import Catalog, Config, is_builtin, reading, serialize_keras_object, with_shared_objects
 from kerasnet.symbolic import KerasTensor, get_mask, set_mask
 from kerasnet.variables import found_in
 from kerasnet_core import dtypes
@@ -19,6 +21,8 @@ class Sequential(Model):
 
     If `layers` starts with an `Input`, weights are made as layers are added; otherwise on the first call.
     """
+
+    _not_in_config = (*Model._not_in_config, "layers")
 
     def __init__(
         self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None, **options: Any
@@ -112,6 +116,39 @@ class Sequential(Model):
         for layer in self._layers:
             inputs = layer(inputs)
         return inputs
+
+    def get_config(self) -> Config:
+        """The layers, after the input if that is known."""
+        members = [*(node_of(tensor).operation for tensor in self._chain[:1]), *self._layers]
+        shape = {"build_input_shape": self._chain[0].shape} if self._chain else {}
+
+        def write() -> Config:
+            return Layer.get_config(self) | {"layers": serialize_keras_object(members)} | shape
+
+        return dict(with_shared_objects(write))
+
+    @classmethod
+    def from_config(cls, config: Config, custom_objects: Mapping[str, Any] | None = None) -> Self:
+        """A model with new weights, from what `get_config` returned."""
+        rest = {key: value for key, value in config.items() if key not in ("layers", "build_input_shape")}
+        with reading(custom_objects):
+            takes_layers = not is_builtin(cls.__init__) and "layers" in signature_of(cls.__init__).positional
+            model = super().from_config(rest | ({"layers": []} if takes_layers else {}))
+            if not model._layers:  # A subclass may have added its own.
+                for entry in config["layers"]:
+                    model.add(member_from(entry, will_be_called=model.built))
+        if not model.built and config.get("build_input_shape"):
+            model.build(config["build_input_shape"])
+        return model
+
+    def _is_functional(self) -> bool:
+        return False
+
+    def _layers_in_files(self) -> tuple[list[Layer], bool]:
+        return self.layers, True
+
+
+Catalog("keras", "a model", {"Sequential": Sequential})
 
 
 def _declared_input(layer: Layer) -> InputLayer | None:

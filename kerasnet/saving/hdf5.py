@@ -1,0 +1,185 @@
+"""HDF5 files of arrays: written from the runtime's memory, and inspected whole before any is read into it."""
+
+import contextlib
+import io
+import math
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from kerasnet.saving import limits
+from kerasnet_core import dtypes
+from kerasnet_core.capi.host import Array, HostTensor
+from kerasnet_core.dispatch import convert_to_tensor
+from kerasnet_core.eager import EagerTensor
+from kerasnet_core.tensor import Tensor
+from kerasnet_core.variable import Variable
+
+__all__: list[str] = []
+
+SIGNATURE = b"\x89HDF\r\n\x1a\n"
+_BUILT_IN_FILTERS = {1, 2, 3, 32000}  # gzip, shuffle, Fletcher-32 and LZF. Any other would load a plugin.
+
+
+class _Forgiving:
+    """A stream that keeps its first failure for later, because HDF5 cannot close a file after a failed write."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.failure: BaseException | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        def method(*args: Any) -> Any:
+            if self.failure is None:
+                try:
+                    return getattr(self._stream, name)(*args)
+                except (OSError, KeyboardInterrupt) as error:
+                    self.failure = error
+            return 0
+
+        return method
+
+
+@contextlib.contextmanager
+def writing(stream: IO[bytes]) -> Iterator[Any]:
+    """Yields the root group of a new file."""
+    import h5py
+
+    forgiving = _Forgiving(stream)
+    try:
+        with h5py.File(forgiving, "w") as root:
+            root.attrs[limits.FORMAT_KEY] = limits.FORMAT_VERSION
+            yield root
+    finally:
+        if forgiving.failure is not None:
+            raise forgiving.failure
+
+
+def write_array(group: Any, name: str, value: Any) -> None:
+    import h5py
+
+    array = _as_array(value)
+    if array.dtype.kind in "OU":
+        group.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
+    elif array.dtype == dtypes.bfloat16.dtype:
+        group.create_dataset(name, data=array.view("V2")).attrs["dtype"] = "bfloat16"
+    else:
+        group.create_dataset(name, data=array)
+
+
+def _as_array(value: Any) -> Array:
+    tensor = Variable.read_value(value) if isinstance(value, Variable) else value
+    if isinstance(tensor, EagerTensor) and tensor.dtype is not dtypes.string:
+        return tensor.to_host().view()
+    return np.asarray(tensor)
+
+
+class Stored:
+    """An array in a file."""
+
+    def __init__(self, root: Any, dataset: Any) -> None:
+        # An open data set holds memory, and a file may have very many.
+        self._root, self.path = root, str(dataset.name)
+        self.shape: tuple[int, ...] = dataset.shape
+        is_bfloat16 = dataset.dtype == "V2" and text_of(dataset.attrs.get("dtype", "")) == "bfloat16"
+        self.dtype: Any = dtypes.bfloat16.dtype if is_bfloat16 else dataset.dtype.newbyteorder("=")
+        self.is_text = self.dtype.kind in "OS"
+        self._is_chunked = dataset.chunks is not None
+        self.size = math.prod(self.shape)
+        self.unpacked_bytes = max(self.size, math.prod(dataset.chunks or ())) * self.dtype.itemsize
+
+    def verify(self) -> None:
+        """Raises what reading would. Plain numbers need no trial, as their extent is known to lie in the file."""
+        if self._is_chunked or self.is_text:
+            self.array()
+
+    def array(self) -> Array:
+        return np.asarray(self._root[self.path][()]) if self.is_text else self._into(np.empty(self.shape, self.dtype))
+
+    def tensor(self) -> Tensor:
+        if self.is_text:
+            return convert_to_tensor(self.array().astype(object))
+        host = HostTensor(self.dtype, self.shape)
+        self._into(host.view())
+        return EagerTensor.from_host(host)
+
+    def _into(self, array: Array) -> Array:
+        if self.size:
+            self._root[self.path].read_direct(array.view("V2") if array.dtype == dtypes.bfloat16.dtype else array)
+        return array
+
+
+class Contents:
+    """The groups and arrays of a file, by path. Making it refuses any file that reaches beyond its own bytes."""
+
+    def __init__(self, root: Any, size: int) -> None:
+        limits.check_version(root.attrs.get(limits.FORMAT_KEY))
+        self.root = root
+        self.groups: dict[str, dict[str, Stored]] = {}
+        self._size = size
+        self._search()
+        arrays = [array for group in self.groups.values() for array in group.values()]
+        limits.check_unpacked_size(sum(array.unpacked_bytes for array in arrays), size)
+        self.elements = sum(array.size for array in arrays)
+
+    def array_at(self, path: str) -> Stored | None:
+        group, _, name = path.rpartition("/")
+        return self.groups.get(group, {}).get(name)
+
+    def _search(self) -> None:
+        import h5py
+
+        seen, waiting = set(), [""]
+        while waiting:
+            path = waiting.pop()
+            group = self.root[path or "/"]
+            address = h5py.h5o.get_info(group.id).addr
+            if address in seen or path.count("/") > limits.MAX_NESTING:
+                raise ValueError(f"The group {path!r} is a link, or lies more than {limits.MAX_NESTING} levels deep.")
+            seen.add(address)
+            arrays = self.groups[path] = {}
+            for name in group:
+                inner = f"{path}/{name}".removeprefix("/")
+                if group.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD:
+                    raise ValueError(f"{inner!r} is a link, which could lead to other files, so it is refused.")
+                member = group[name]
+                if isinstance(member, h5py.Group):
+                    waiting.append(inner)
+                elif isinstance(member, h5py.Dataset):
+                    self._check(member, inner)
+                    arrays[name] = Stored(self.root, member)
+
+    def _check(self, dataset: Any, path: str) -> None:
+        import h5py
+
+        layout = dataset.id.get_create_plist()
+        if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
+            raise ValueError(f"{path!r} takes its values from other files, so it is refused.")
+        if any(layout.get_filter(index)[0] not in _BUILT_IN_FILTERS for index in range(layout.get_nfilters())):
+            raise ValueError(f"{path!r} is compressed with an HDF5 plugin, which is not supported.")
+        is_plain = dataset.dtype.kind in "biufc" or dataset.dtype == "V2" or h5py.check_string_dtype(dataset.dtype)
+        if not is_plain or dataset.shape is None:
+            raise ValueError(f"{path!r} is not an array of numbers or text.")
+        stored = dataset.id.get_storage_size()
+        if dataset.chunks is None:
+            is_whole = stored >= math.prod(dataset.shape) * dataset.dtype.itemsize
+        else:
+            chunks = math.prod(-(-size // chunk) for size, chunk in zip(dataset.shape, dataset.chunks, strict=True))
+            is_whole = dataset.id.get_num_chunks() >= chunks
+        if not is_whole or (stored and stored + (dataset.id.get_offset() or 0) > self._size):
+            raise ValueError(f"{path!r} declares the shape {dataset.shape}, but the file does not hold that much.")
+
+
+@contextlib.contextmanager
+def reading(stream: IO[bytes]) -> Iterator[Contents]:
+    import h5py
+
+    size = stream.seek(0, io.SEEK_END)
+    with h5py.File(stream, "r") as root:
+        yield Contents(root, size)
+
+
+def text_of(value: Any) -> str:
+    """An attribute as text, which older writers stored as bytes."""
+    return value.decode() if isinstance(value, bytes) else str(value)

@@ -1,0 +1,192 @@
+"""The legacy `.h5` format, of whole models and of weights alone, as Keras 2 and Keras 3 write it."""
+
+import itertools
+from typing import IO, Any
+
+import numpy as np
+
+from kerasnet import optimizers
+from kerasnet.config import KERAS_VERSION, backend
+from kerasnet.layers.layer import Layer
+from kerasnet.saving import hdf5, limits
+from kerasnet.saving.hdf5 import Contents, Stored
+from kerasnet.saving.older_configs import release_of, upgrade, upgrade_training
+from kerasnet.saving.protocol import layers_of
+from kerasnet.saving.restoring import Restoration
+from kerasnet.saving.weights import match_slots
+from kerasnet.serialization import Config, dicts_in, serialize_keras_object
+
+__all__: list[str] = []
+
+_MODEL, _OPTIMIZER, _TOP_LEVEL = "model_weights", "optimizer_weights", "top_level_model_weights"
+_NAMES_PER_ATTRIBUTE = 2000  # An attribute holds 64 kB, and each name takes 16 bytes of it.
+_BUILT_FOR = "kerasnet_built_for"
+_INTERLEAVED = (optimizers.Adam, optimizers.Adamax, optimizers.Adadelta, optimizers.Ftrl, optimizers.Nadam)
+
+
+def write_legacy_model(model: Any, stream: IO[bytes], include_optimizer: bool) -> None:
+    entry = serialize_keras_object(model)
+    training = entry.pop("compile_config", None)
+    with hdf5.writing(stream) as root:
+        _stamp(root)
+        root.attrs["model_config"] = limits.config_text(_without_modules(entry))
+        _write_layers(model, root.create_group(_MODEL))
+        if training and include_optimizer:
+            training["optimizer_config"] = training.pop("optimizer", None)
+            root.attrs["training_config"] = limits.config_text(training)
+            if model.optimizer is not None:
+                group = root.create_group(_OPTIMIZER)
+                _write_variables(group, model.optimizer.variables)
+                positions = {id(weight): index for index, weight in enumerate(model.weights)}
+                group[_BUILT_FOR] = [positions.get(id(each), -1) for each in model.optimizer._trainable_variables]
+
+
+def _without_modules(entry: Config) -> Config:
+    """Keras builds the models of a legacy file only if their layers name no module."""
+    graphs = [each for each in dicts_in(entry) if "input_layers" in each or "build_input_shape" in each]
+    for member in [entry, *(member for graph in graphs for member in graph.get("layers", ()))]:
+        if member.get("module") in (None, "keras", "keras.layers", "keras.src.models.functional"):
+            member.pop("module", None)
+            member["class_name"] = member.pop("registered_name", None) or member["class_name"]
+    return entry
+
+
+def write_legacy_weights(model: Layer, stream: IO[bytes]) -> None:
+    with hdf5.writing(stream) as root:
+        _write_layers(model, root)
+
+
+def _stamp(group: Any) -> None:
+    group.attrs["backend"], group.attrs["keras_version"] = backend(), KERAS_VERSION
+
+
+def _write_layers(model: Layer, group: Any) -> None:
+    _stamp(group)
+    _write_names(group, "layer_names", [layer.name for layer in layers_of(model)])
+    for layer in layers_of(model):
+        _write_variables(group.create_group(layer.name), _ordered(layer.weights))
+    _write_variables(group.create_group(_TOP_LEVEL), _ordered(_top_level_weights(model)))
+
+
+def _write_variables(group: Any, variables: list[Any]) -> None:
+    names: dict[str, Any] = {}
+    for index, variable in enumerate(variables):
+        name = getattr(variable, "path", variable.name)
+        names[f"{name}_{index}" if name in names else name] = variable
+    _write_names(group, "weight_names", list(names))
+    for name, variable in names.items():
+        hdf5.write_array(group, name, variable)
+
+
+def _write_names(group: Any, key: str, names: list[str]) -> None:
+    if len(names) <= _NAMES_PER_ATTRIBUTE:
+        group.attrs[key] = names
+    else:
+        for part, start in enumerate(range(0, len(names), _NAMES_PER_ATTRIBUTE)):
+            group.attrs[f"{key}{part}"] = names[start : start + _NAMES_PER_ATTRIBUTE]
+
+
+def _ordered(weights: list[Any]) -> list[Any]:
+    return sorted(weights, key=lambda weight: not weight.trainable)
+
+
+def _top_level_weights(model: Layer) -> list[Any]:
+    in_layers = {id(weight) for layer in layers_of(model) for weight in layer.weights}
+    return [weight for weight in model.weights if id(weight) not in in_layers]
+
+
+def is_legacy(contents: Contents) -> bool:
+    return _MODEL in contents.groups or any(key in contents.root.attrs for key in ("layer_names", "layer_names0"))
+
+
+def legacy_config(contents: Contents) -> Config | None:
+    """The file's model in the form of a `.keras` file's config, or `None` if it has only weights."""
+    attributes = contents.root.attrs
+    if "model_config" not in attributes:
+        return None
+    version = _version(contents)
+    config = upgrade(limits.parse_config(hdf5.text_of(attributes["model_config"])), version)
+    if "training_config" in attributes:
+        training = limits.parse_config(hdf5.text_of(attributes["training_config"]))
+        config["compile_config"] = upgrade_training(training, version)
+    return config
+
+
+def _version(contents: Contents) -> str:
+    return hdf5.text_of(contents.root.attrs.get("keras_version", "2"))
+
+
+def read_legacy_weights(model: Any, contents: Contents, restoration: Restoration, by_name: bool, is_new: bool) -> None:
+    base = f"{_MODEL}/" if _MODEL in contents.groups else ""
+    saved = [(name, _arrays(contents, base + name)) for name in _names(contents.root[base or "/"], "layer_names")]
+    saved = [(name, arrays) for name, arrays in saved if arrays]
+    layers = [layer for layer in layers_of(model) if layer.weights]
+    named = dict(saved)
+    # A model that was made from this file has its names, which hold even where Keras 2 ordered layers otherwise.
+    if by_name or (is_new and named.keys() == {layer.name for layer in layers}):
+        pairs = [(layer, named[layer.name]) for layer in layers if layer.name in named]
+        if not pairs and layers:
+            restoration.mismatch(f"None of the file's layers, such as {list(named)[:3]}, has a name in the model.")
+    elif len(saved) == len(layers):
+        pairs = [(layer, arrays) for layer, (_, arrays) in zip(layers, saved, strict=True)]
+    else:
+        raise ValueError(
+            f"It has {len(saved)} layers with weights, but the model has {len(layers)}. "
+            "Build the same model first, or pass by_name=True."
+        )
+    for layer, arrays in pairs:
+        restoration.match(f"The layer {layer.name!r}", _ordered(layer.weights), arrays)
+    if base + _TOP_LEVEL in contents.groups and ((arrays := _arrays(contents, base + _TOP_LEVEL)) or not by_name):
+        restoration.match(f"The model {model.name!r}", _ordered(_top_level_weights(model)), arrays)
+    if is_new and _OPTIMIZER in contents.groups and getattr(model, "optimizer", None) is not None:
+        _match_optimizer(model, contents, restoration)
+    restoration.carry_out()
+    for layer in model._flatten_layers():
+        if layer.built and hasattr(layer, "finalize_state"):
+            layer.finalize_state()
+
+
+def _names(group: Any, key: str) -> list[str]:
+    numbered = itertools.takewhile(group.attrs.__contains__, (f"{key}{part}" for part in itertools.count()))
+    return [hdf5.text_of(name) for part in ([key] if key in group.attrs else numbered) for name in group.attrs[part]]
+
+
+def _arrays(contents: Contents, path: str) -> list[Stored]:
+    arrays = []
+    for name in _names(contents.root[path], "weight_names"):
+        if (array := contents.array_at(f"{path}/{name}")) is None:
+            raise ValueError(f"It lists the weight {name!r} of {path!r}, but does not hold it.")
+        arrays.append(array)
+    return arrays
+
+
+def _match_optimizer(model: Any, contents: Contents, restoration: Restoration) -> None:
+    optimizer, built_for, arrays = model.optimizer, model.trainable_variables, _arrays(contents, _OPTIMIZER)
+    if (record := contents.array_at(f"{_OPTIMIZER}/{_BUILT_FOR}")) is not None and record.size:
+        weights = model.weights
+        built_for = [weights[index] for index in record.array() if index >= 0]
+    if arrays:
+        values = _from_keras2(optimizer, arrays, len(built_for)) if release_of(_version(contents)) < (3,) else arrays
+        match_slots(optimizer, built_for, values, restoration)
+
+
+def _from_keras2(optimizer: Any, arrays: list[Stored], count: int) -> list[Any]:
+    """Keras 2's state in today's order. It left out the learning rate, and before 2.11 grouped all slots by kind."""
+    step, *slots = arrays
+    is_grouped = not step.path.endswith("iteration:0")
+    last: list[Any] = []
+    if isinstance(optimizer, optimizers.Nadam):
+        last = [slots.pop(0) if is_grouped else _momentum_product(optimizer.beta_1, int(step.array()))]
+    if is_grouped and isinstance(optimizer, _INTERLEAVED):
+        slots[: 2 * count] = itertools.chain(*zip(slots[:count], slots[count : 2 * count], strict=False))
+    # It also made slots that it had no use for.
+    if isinstance(optimizer, optimizers.Adam) and not optimizer.amsgrad:
+        del slots[(2 + optimizer.use_ema) * count :]
+    if isinstance(optimizer, optimizers.SGD) and not optimizer.momentum:
+        del slots[optimizer.use_ema * count :]
+    return [step, *(np.asarray(rate.numpy()) for rate in optimizer.variables[1:2]), *slots, *last]
+
+
+def _momentum_product(beta_1: float, steps: int) -> Any:
+    """What Nadam has multiplied up after so many steps. It has long reached zero after a million."""
+    return np.asarray(np.prod(beta_1 * (1 - 0.5 * 0.96 ** np.arange(1, min(steps, 10**6) + 1))))

@@ -1,0 +1,256 @@
+"""Rewrites the configs of Keras 2, and of early Keras 3, into today's form."""
+
+import re
+from typing import Any
+
+from kerasnet import ops
+from kerasnet.saving.lambdas import lambda_config
+from kerasnet.serialization import Catalog, Config, dicts_in, get_registered_object, serialize_keras_object
+from kerasnet.symbolic import FunctionCall
+from kerasnet_core.tensor import Tensor
+
+__all__: list[str] = []
+
+_ANY = object()
+_RECURRENT = "(Simple)?RNN(Cell)?|LSTM(Cell)?|GRU(Cell)?|ConvLSTM.D"
+_UNUSED_KERNEL = dict.fromkeys(("groups", "kernel_initializer", "kernel_regularizer", "kernel_constraint"), _ANY)
+
+# Keys that are gone, by class, each with the value at which it did nothing. Any other value is left to be refused.
+_GONE: dict[str, Config] = {
+    _RECURRENT: {"time_major": False, "implementation": _ANY},
+    "(Depthwise|Separable)Conv.D": _UNUSED_KERNEL,
+    "Conv.DTranspose": {"groups": 1},
+    "MultiHeadAttention": dict.fromkeys(("query_shape", "key_shape", "value_shape"), _ANY)
+    | {"softmax_robust_masking": _ANY},
+    "Attention|AdditiveAttention": {"causal": False},
+    "SpatialDropout.D": {"noise_shape": None},
+    "Zeros|Ones|Constant|Random(Normal|Uniform)|TruncatedNormal|VarianceScaling|Glorot.*|Orthogonal": {"dtype": _ANY},
+}
+
+# TensorFlow's functions, which Keras 2 wrapped in layers, as one of `ops` each.
+_FUNCTIONS = {
+    "__operators__.add": "add",
+    "__operators__.eq": "equal",
+    "__operators__.getitem": "get_item",
+    "__operators__.ne": "not_equal",
+    "clip_by_value": "clip",
+    "concat": "concatenate",
+    "linalg.matmul": "matmul",
+    "math.pow": "power",
+    "math.truediv": "true_divide",
+    **{f"math.reduce_{name}": name for name in ("all", "any", "max", "mean", "min", "prod", "sum")},
+    **{name: name for name in ("cast", "expand_dims", "reshape", "split", "squeeze", "stack", "tile", "transpose")},
+    **{f"compat.v1.{name}": name for name in ("squeeze", "transpose")},
+    **{f"nn.{name}": name for name in ("elu", "leaky_relu", "relu", "relu6", "selu", "silu", "softmax")},
+    **{
+        f"math.{name}": name
+        for names in (
+            ("abs", "add", "cos", "divide", "exp", "greater", "greater_equal", "less", "less_equal", "log", "maximum"),
+            ("minimum", "multiply", "negative", "rsqrt", "sigmoid", "sin", "softplus", "sqrt", "square", "subtract"),
+            ("tanh",),
+        )
+        for name in names
+    },
+}
+_KEYWORDS = {
+    "alpha": "negative_slope",
+    "b": "x2",
+    "clip_value_max": "x_max",
+    "clip_value_min": "x_min",
+    "multiples": "repeats",
+    "num_or_size_splits": "indices_or_sections",
+    "perm": "axes",
+    "shape": "newshape",
+    "slice_spec": "key",
+    "y": "x2",
+}
+
+
+def keras2_hard_sigmoid(x: Tensor) -> Tensor:
+    """What Keras 2 called `hard_sigmoid`. Its slope is 1/5, and today's is 1/6."""
+    return ops.clip(0.2 * x + 0.5, 0.0, 1.0)
+
+
+Catalog("kerasnet.keras2", "a function of Keras 2", {"keras2_hard_sigmoid": keras2_hard_sigmoid}, False)
+
+
+def release_of(version: Any) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", str(version))[:2]))
+
+
+def upgrade(config: Config, keras_version: Any) -> Config:
+    """`config` as Keras writes it today. It is changed in place."""
+    release = release_of(keras_version)
+    for entry in dicts_in(config) if (0,) < release < (3, 16) else ():
+        if release >= (3,):
+            _forget_defaults(entry)
+        elif isinstance(entry.get("class_name"), str) and "config" in entry:
+            _upgrade_object(entry)
+    return config
+
+
+def _forget_defaults(entry: Config) -> None:
+    """These releases recorded a layer's default `training=False`, which `fit` then overrode."""
+    for node in entry.get("inbound_nodes", ()) if "class_name" in entry and "layers" not in entry["config"] else ():
+        if node["kwargs"].get("training") is False:
+            del node["kwargs"]["training"]
+
+
+def _upgrade_object(entry: Config) -> None:
+    name = entry["class_name"]
+    if name == "Sequential" and isinstance(entry["config"], list):
+        entry["config"] = {"layers": entry["config"]}
+    config = entry["config"]
+    if not isinstance(config, dict):
+        return
+    if "input_layers" in config:
+        _upgrade_graph(config)
+        if name in ("Model", "Functional"):
+            entry |= {"module": "keras.src.models.functional", "class_name": "Functional"}
+    if get_registered_object(name) is not None:
+        return
+    for pattern, gone in _GONE.items():
+        for key, inert in gone.items() if re.fullmatch(pattern, name) else ():
+            if key in config and (inert is _ANY or config[key] == inert):
+                del config[key]
+    for key in ("activation", "recurrent_activation"):
+        if config.get(key) == "hard_sigmoid":
+            config[key] = serialize_keras_object(keras2_hard_sigmoid)
+    if name == "BatchNormalization" and isinstance(config.get("axis"), list) and len(config["axis"]) == 1:
+        config["axis"] = config["axis"][0]
+    elif name == "LeakyReLU" and "alpha" in config:
+        config["negative_slope"] = config.pop("alpha")
+    elif name in ("GRU", "GRUCell"):
+        config.setdefault("reset_after", False)
+    elif name == "Lambda":
+        _upgrade_lambda(config)
+    elif config.get("distribution") == "normal":
+        config["distribution"] = "truncated_normal"
+
+
+def _upgrade_lambda(config: Config) -> None:
+    for key, prefix in (("function", ""), ("output_shape", "output_shape_"), ("mask", "mask_")):
+        kind = config.pop(f"{key}_type", None)
+        config.pop(f"{prefix}module", None)
+        if kind == "lambda":
+            config[key] = lambda_config(_untupled(config[key]))
+        elif kind == "function":
+            config[key] = {"class_name": "function", "config": config[key]}
+
+
+def _untupled(value: Any) -> Any:
+    """Keras 2's files mark tuples and ellipses in a way of their own."""
+    if isinstance(value, dict) and value.get("class_name") == "__tuple__" and "items" in value:
+        return [_untupled(each) for each in value["items"]]
+    return value
+
+
+def _upgrade_graph(config: Config) -> None:
+    entries = {entry["name"]: entry for entry in config["layers"]}
+    # Keras 2 counted the making of a nested model as its first call.
+    head_starts = {name: int(_has_graph(entry)) for name, entry in entries.items()}
+
+    def converted(value: Any) -> Any:
+        value = _untupled(value)
+        if _is_link(value) and value[0] == "_CONSTANT_VALUE":
+            return value[2]
+        if _is_link(value) and value[0] in entries:
+            history = [value[0], max(value[1] - head_starts[value[0]], 0), value[2]]
+            return {"class_name": "__keras_tensor__", "config": {"keras_history": history}}
+        if not isinstance(value, dict):
+            return list(map(converted, value)) if isinstance(value, list) else value
+        if value.keys() == {"start", "stop", "step"}:
+            return {"class_name": "__slice__", "config": value}
+        return value | {"config": {}} if value == {"class_name": "__ellipsis__"} else _each(converted, value)
+
+    for entry in entries.values():
+        is_function = entry["class_name"] in ("TFOpLambda", "SlicingOpLambda")
+        nodes = []
+        for node in entry["inbound_nodes"]:
+            first = converted(node)
+            is_wrapped = isinstance(node, list) and len(node) == 1 and not is_function
+            kwargs = next((link[3] for link in _links_in(node) if len(link) > 3), None) or {}
+            nodes.append({"args": [first[0] if is_wrapped else first], "kwargs": _each(converted, kwargs)})
+        entry["inbound_nodes"] = nodes
+        if is_function:
+            _upgrade_function(entry)
+    for link in _links_in(config["output_layers"]):
+        if entries[link[0]]["class_name"] == "Sequential":
+            link[1] -= head_starts[link[0]]
+
+
+def _each(convert: Any, values: Config) -> Config:
+    return {key: convert(value) for key, value in values.items()}
+
+
+def _has_graph(entry: Config) -> bool:
+    config = entry["config"]
+    members = config if isinstance(config, list) else config.get("layers") or []
+    return "input_layers" in config or any("batch_input_shape" in member["config"] for member in members[:1])
+
+
+def _is_link(value: Any) -> bool:
+    return isinstance(value, list) and len(value) in (3, 4) and isinstance(value[0], str) and type(value[1]) is int
+
+
+def _links_in(value: Any) -> list[Any]:
+    if _is_link(value):
+        return [value]
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [link for each in inner for link in _links_in(each)]
+
+
+def _upgrade_function(entry: Config) -> None:
+    name = entry["config"]["function"]
+    for node in entry["inbound_nodes"]:
+        given = {_KEYWORDS.get(key, key): value for key, value in node["kwargs"].items() if key != "name"}
+        node["kwargs"] = {key: value for key, value in given.items() if value is not None or key == "key"}
+        if isinstance(given.get("key"), list):
+            node["kwargs"]["key"] = {"class_name": "__tuple__", "config": given["key"]}
+        if name == "split":
+            node["kwargs"].setdefault("axis", 0)
+        # TensorFlow takes the sizes of the pieces, and NumPy the places to cut.
+        if isinstance(given.get("indices_or_sections"), list):
+            name = "split into given sizes"
+    if name not in _FUNCTIONS:
+        raise NotImplementedError(
+            f"The model applies tf.{name} outside a layer, which is not supported. "
+            "Write the model again with keras.ops or a Lambda layer there, and use load_weights."
+        )
+    entry |= serialize_keras_object(FunctionCall(getattr(ops, _FUNCTIONS[name]), name=entry["name"]))
+
+
+def upgrade_training(training: Config, keras_version: Any) -> Config:
+    """A legacy file's `training_config` as the config of `compile`. The names there say nothing of their kind."""
+    optimizer = training.pop("optimizer_config", None) or training.pop("optimizer", None)
+    config = {key: value for key, value in training.items() if value is not None} | {"optimizer": optimizer}
+    is_keras2 = release_of(keras_version) < (3,)
+    for key, module in (("optimizer", "optimizers"), ("loss", "losses"), ("metrics", "metrics")):
+        for entry in dicts_in([config.get(key), config.get(f"weighted_{key}")]):
+            if "class_name" in entry and isinstance(entry.get("config"), dict):
+                entry.setdefault("module", f"keras.{module}")
+                if is_keras2:
+                    _upgrade_setting(entry)
+    return config
+
+
+def _upgrade_setting(entry: Config) -> None:
+    config = entry["config"]
+    if get_registered_object(entry["class_name"]) is not None:
+        entry["module"] = None
+    else:
+        entry["class_name"] = entry["class_name"].removeprefix("Custom>")
+    for key in ("jit_compile", "is_legacy_optimizer"):
+        config.pop(key, None)
+    if config.get("reduction") == "auto":
+        config["reduction"] = "sum_over_batch_size"
+    if not entry["class_name"].endswith("Wrapper"):
+        config.pop("fn", None)
+    elif isinstance(config.get("fn"), str):
+        config["fn"] = {"module": entry["module"], "class_name": "function", "config": config["fn"]}
+    if "lr" in config:
+        config["learning_rate"] = config.pop("lr")
+    # To Nadam, decay meant the schedule of its momentum, which is fixed now.
+    if (decay := config.pop("decay", 0)) and entry["class_name"] != "Nadam":
+        schedule = {"initial_learning_rate": config["learning_rate"], "decay_steps": 1, "decay_rate": decay}
+        config["learning_rate"] = {"class_name": "InverseTimeDecay", "config": schedule}

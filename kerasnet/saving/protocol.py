@@ -1,0 +1,21 @@
+"""What saving needs of a model beyond what every layer has."""
+
+from typing import Any, Protocol, runtime_checkable
+
+from kerasnet.layers.layer import Layer
+
+__all__: list[str] = []
+
+
+@runtime_checkable
+class SavedModel(Protocol):
+    def _layers_in_files(self) -> tuple[list[Layer], bool]:
+        """The list that files call `layers`, and whether it comes before all attributes."""
+
+    def _is_functional(self) -> bool: ...
+
+    def get_compile_config(self) -> Any: ...
+
+
+def layers_of(layer: Layer) -> list[Layer]:
+    return layer._layers_in_files()[0] if isinstance(layer, SavedModel) else []
