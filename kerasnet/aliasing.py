@@ -8,20 +8,23 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from kerasnet.unsupported import unsupported
+from kerasnet.unsupported import former_submodule, unsupported
 
 _PACKAGES = ("keras", "tensorflow")
 
-# Rewrites of a module's name, applied in order. The middle ones are where Keras 2 kept things.
+# Rewrites of a module's name, applied in order. The middle ones are where Keras keeps or kept things.
 _RENAMES = [
     (r"^tensorflow(\.compat\.v[12]|\.python)?\.keras\b", "keras"),
     (r"^tensorflow\.compat\.v2\b", "tensorflow"),
+    (r"^keras\.((api\._v2|_tf_keras)(\.keras)?|api|src(\.legacy)?)\b", "keras"),  # Editors suggest these.
     (r"^keras\.engine\.(topology|base_layer|input_layer|input_spec)$|^keras\.engine$", "keras.layers"),
-    (r"^keras\.engine\.(training|sequential)$", "keras.models"),
-    (r"^keras\.(layers|utils|optimizers)\.(?!schedules$)[\w.]+$", r"keras.\1"),
+    (r"^keras\.engine\.(training|sequential|functional|saving)$", "keras.models"),
+    (r"^keras\.optimizers?_v[12]\b", "keras.optimizers.legacy"),
     (r"^keras\b", "kerasnet"),
     (r"^tensorflow\b", "kerasnet.tf"),
 ]
+# Keras divides these packages into files in its own way, and the package has the names of them all.
+_INNER_FILE = r"(kerasnet\.(?:callbacks|layers|losses|metrics|models|optimizers|saving|utils))\.(?!schedules$)(.+)"
 
 
 class _Aliases:
@@ -48,6 +51,8 @@ def _our_module(name: str) -> ModuleType:
     ours = name
     for pattern, replacement in _RENAMES:
         ours = re.sub(pattern, replacement, ours)
+    if inner := re.fullmatch(_INNER_FILE, ours):
+        return former_submodule(importlib.import_module(inner[1]), inner[2])
     parent, _, last = name.rpartition(".")
     try:
         return importlib.import_module(ours)

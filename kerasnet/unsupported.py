@@ -1,12 +1,20 @@
 """What a user reads on asking for a name of Keras or TensorFlow that we lack."""
 
 import difflib
+import functools
 import opcode
 import sys
 from types import ModuleType
 from typing import Any
 
 COMPATIBILITY_PAGE = "docs/compatibility.md"
+
+# Submodules of Keras 2 that scripts reach as attributes. Their names now belong to the module itself.
+_FORMER_SUBMODULES = {
+    "keras.layers": "advanced_activations convolutional core embeddings experimental merge noise",
+    "keras.optimizers": "experimental legacy",
+    "keras.utils": "data_utils generic_utils layer_utils np_utils vis_utils",
+}
 
 
 def users_name(module_name: str) -> str:
@@ -17,6 +25,16 @@ def users_name(module_name: str) -> str:
 
 def unsupported(name: str, hint: str = "") -> str:
     return f"{name} is not supported by kerasnet.{hint} See {COMPATIBILITY_PAGE} for what is missing."
+
+
+def former_submodule(package: ModuleType, name: str) -> ModuleType:
+    """A module that has the names of `package`. It is not `package` itself, as an import writes to its parent."""
+    module = ModuleType(package.__name__)
+    vars(module).update(__path__=[], __getattr__=functools.partial(getattr, package))
+    vars(module)["__all__"] = getattr(package, "__all__", [key for key in vars(package) if not key.startswith("_")])
+    if (package.__name__, name) == ("kerasnet.layers", "experimental"):
+        vars(module)["preprocessing"] = package
+    return module
 
 
 def explain_missing_names(package: ModuleType) -> None:
@@ -39,6 +57,8 @@ class _Explainer:
                 return self._lazy_names(name)
             except AttributeError:
                 pass
+        if name in _FORMER_SUBMODULES.get(users_name(self._module.__name__), "").split():
+            return former_submodule(self._module, name)
         if name.startswith("_"):
             raise AttributeError(f"module {self._module.__name__!r} has no attribute {name!r}")
         close = difflib.get_close_matches(name, dir(self._module), n=1, cutoff=0.8)
