@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from kerasnet.optimizers.gradients import can_fuse, descend, fused, moving_average, moving_square
-from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, SharedOptions, fraction
+from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, SharedOptions, epsilon_or_default, fraction
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.dtypes import DType
 from kerasnet_core.ops import array, math
@@ -21,13 +21,13 @@ class _TwoMoments(Optimizer):
         learning_rate: Rate = 0.001,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
         self.beta_1 = fraction(beta_1, "beta_1")
         self.beta_2 = fraction(beta_2, "beta_2")
-        self.epsilon = epsilon
+        self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
         self._momentums, self._velocities = self.add_optimizer_variables(variables, ["momentum", self._second_slot])
@@ -58,7 +58,7 @@ class Adam(_TwoMoments):
         learning_rate: Rate = 0.001,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         amsgrad: bool = False,
         **options: Unpack[OptimizerOptions],
     ) -> None:
@@ -98,7 +98,7 @@ class AdamW(Adam):
         weight_decay: float = 0.004,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         amsgrad: bool = False,
         **options: Unpack[SharedOptions],
     ) -> None:
@@ -129,6 +129,8 @@ class Nadam(_TwoMoments):
     """`Adam` with Nesterov's momentum, which grows towards `beta_1` (Dozat, 2016). The arguments are `Adam`'s."""
 
     def _make_slots(self, variables: list[Variable]) -> None:
+        if self.decay:
+            raise ValueError("Nadam does not support decay, which in Keras 2 set the schedule of its momentum.")
         super()._make_slots(variables)
         self._u_product = self.add_variable((), "ones", variables[0].dtype if variables else None, name="u_product")
 

@@ -16,7 +16,7 @@ from kerasnet.optimizers.gradients import (
     rows_at,
     scaled,
 )
-from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, fraction
+from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, epsilon_or_default, fraction
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import math
 from kerasnet_core.tensor import Tensor
@@ -46,14 +46,14 @@ class RMSprop(Optimizer):
         learning_rate: Rate = 0.001,
         rho: float = 0.9,
         momentum: float = 0.0,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         centered: bool = False,
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
         self.rho = fraction(rho, "rho")
         self.momentum = fraction(momentum, "momentum")
-        self.epsilon = epsilon
+        self.epsilon = epsilon_or_default(epsilon)
         self.centered = centered
 
     def _make_slots(self, variables: list[Variable]) -> None:
@@ -85,12 +85,12 @@ class Adagrad(Optimizer):
         self,
         learning_rate: Rate = 0.001,
         initial_accumulator_value: float = 0.1,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
         self.initial_accumulator_value = _not_negative(initial_accumulator_value, "initial_accumulator_value")
-        self.epsilon = epsilon
+        self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
         start = initializers.Constant(self.initial_accumulator_value)
@@ -109,12 +109,12 @@ class Adadelta(Optimizer):
         self,
         learning_rate: Rate = 0.001,
         rho: float = 0.95,
-        epsilon: float = 1e-7,
+        epsilon: float | None = 1e-7,
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
         self.rho = fraction(rho, "rho")
-        self.epsilon = epsilon
+        self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
         names = ["accumulated_grad", "accumulated_delta_var"]

@@ -13,9 +13,9 @@ from kerasnet.optimizers.gradients import add_to, clipped_by_norm, clipped_by_va
 from kerasnet.optimizers.schedules import LearningRateSchedule
 from kerasnet.serialization import Config, Configurable, serialize_value
 from kerasnet.variables import Variable, each_once, found_in, name_scope
-from kerasnet_core import control_flow
+from kerasnet_core import control_flow, nest
 from kerasnet_core import variable as core
-from kerasnet_core.autodiff import IndexedSlices
+from kerasnet_core.autodiff import GradientTape, IndexedSlices
 from kerasnet_core.dispatch import init_scope, using
 from kerasnet_core.dtypes import DType, DTypeLike
 from kerasnet_core.ops import array, math
@@ -55,6 +55,11 @@ def fraction(value: float, argument: str) -> float:
     return value
 
 
+def epsilon_or_default(epsilon: float | None) -> float:
+    """Keras 2 scripts write `epsilon=None` for the one in the settings."""
+    return config.epsilon() if epsilon is None else epsilon
+
+
 def _above(value: Any, floor: int, argument: str) -> Any:
     if value is not None and value <= floor:
         raise ValueError(f"{argument} must be None or greater than {floor}, but got {value}.")
@@ -70,7 +75,7 @@ class Optimizer(Configurable):
     average of the variables that decays by `ema_momentum`, and copies it into them after training and every
     `ema_overwrite_frequency` steps. `scale_loss` multiplies by `loss_scale_factor`, and gradients are divided
     by it. With `gradient_accumulation_steps`, only every so many calls update, by the mean of their gradients;
-    a schedule still counts every call.
+    a schedule still counts every call. Keras 2's `decay` divides each step's rate by `1 + decay * iterations`.
     """
 
     _not_in_config = ("lr", "decay")
@@ -92,12 +97,13 @@ class Optimizer(Configurable):
         lr: Rate | None = None,
         decay: float = 0.0,
     ) -> None:
-        if decay:
-            raise ValueError(f"decay is not supported. Pass schedules.InverseTimeDecay(rate, 1, {decay}) as the rate.")
+        if decay < 0:
+            raise ValueError(f"decay must be 0 or more, but got {decay}.")
         if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
             raise ValueError("Give at most one of clipnorm, clipvalue and global_clipnorm.")
         self.name = name or auto_name(type(self).__name__)
         self.weight_decay = weight_decay
+        self.decay = decay
         self.clipnorm = _above(clipnorm, 0, "clipnorm")
         self.clipvalue = _above(clipvalue, 0, "clipvalue")
         self.global_clipnorm = _above(global_clipnorm, 0, "global_clipnorm")
@@ -296,13 +302,27 @@ class Optimizer(Configurable):
         rate = self._learning_rate
         if config.pop("lr", None) is not None or "learning_rate" in config:
             config["learning_rate"] = serialize_value(rate) if callable(rate) else float(rate.numpy())
-        return config
+        return config | ({"decay": self.decay} if self.decay else {})
 
     # A step.
 
     def scale_loss(self, loss: Tensor) -> Tensor:
         """The loss to differentiate, so that small gradients survive half precision. `apply` undoes the scale."""
         return loss * self.loss_scale_factor if self.loss_scale_factor else loss
+
+    def minimize(self, loss: Any, var_list: Any, tape: GradientTape | None = None) -> None:
+        """Takes one step down `loss`, as in Keras 2: a function without arguments, or a tensor that `tape` saw.
+
+        `var_list` holds the variables, or is a function that gives them once the loss has been computed.
+        """
+        if tape is None and not callable(loss):
+            raise ValueError("minimize needs a function that computes the loss, or the tape that recorded it.")
+        with tape or GradientTape() as recorder:
+            if not callable(var_list):
+                recorder.watch(var_list)
+            target = self.scale_loss(loss() if callable(loss) else loss)
+        variables = nest.flatten(var_list() if callable(var_list) else var_list)
+        self.apply(recorder.gradient(target, variables), variables)
 
     def apply_gradients(self, grads_and_vars: Iterable[tuple[TensorLike, core.Variable]]) -> Tensor:
         """`apply` for pairs of a gradient and its variable. Returns the step counter."""
@@ -377,6 +397,8 @@ class Optimizer(Configurable):
     def _update(self, gradients: list[Tensor], variables: list[core.Variable]) -> None:
         rate = self.learning_rate
         rate = rate.read_value() if isinstance(rate, core.Variable) else array.cast(rate, config.floatx())
+        if self.decay:
+            rate /= 1 + self.decay * array.cast(self.iterations, rate.dtype)
         gradients = self._clipped(gradients)
         self._decay_weights(variables, rate)
         self._step_memo = {}
