@@ -232,3 +232,49 @@ def random_uniform(
 def dropout(x: TensorLike, level: float, noise_shape: Any = None, seed: Any = None) -> Any:
     """`x` with the share `level` of its elements zeroed, and the others scaled up."""
     return random.dropout(x, level, noise_shape, seed)
+
+
+def truncated_normal(
+    shape: Any, mean: float = 0.0, stddev: float = 1.0, dtype: DTypeLike = None, seed: Any = None
+) -> Any:
+    """Normally distributed draws, none further than two standard deviations from the mean."""
+    return random.truncated_normal(shape, mean, stddev, dtype, seed)
+
+
+def random_bernoulli(shape: Any, p: float = 0.0, dtype: DTypeLike = None, seed: Any = None) -> Any:
+    """Draws that are 1 with probability `p`, and otherwise 0."""
+    return cast(random.uniform(shape, seed=seed) < p, standardize_dtype(dtype))
+
+
+random_binomial = random_bernoulli
+
+
+def hard_sigmoid(x: Any) -> Any:
+    """`0.2 * x + 0.5`, kept between 0 and 1. This is Keras 2's slope; that of `activations` is 1/6."""
+    return clip(ops.multiply(x, 0.2) + 0.5, 0, 1)
+
+
+def batch_get_value(tensors: Any) -> list[Any]:
+    """The value of each of `tensors`, as an array."""
+    return [get_value(tensor) for tensor in tensors]
+
+
+def batch_set_value(tuples: Any) -> None:
+    """Makes an assignment for each pair of a variable and a value."""
+    for target, value in tuples:
+        set_value(target, value)
+
+
+def update(x: Variable, new_x: TensorLike) -> Any:
+    """Assigns `new_x` to the variable `x`."""
+    return x.assign(new_x)
+
+
+def update_add(x: Variable, increment: TensorLike) -> Any:
+    """Adds to the variable `x`."""
+    return x.assign_add(increment)
+
+
+def update_sub(x: Variable, decrement: TensorLike) -> Any:
+    """Subtracts from the variable `x`."""
+    return x.assign_sub(decrement)

@@ -1,6 +1,7 @@
 """The ops that TensorFlow offers at its top level."""
 
 from kerasnet.tf import bitwise
+from kerasnet.tf.symbolic_calls import accept_symbolic as _accept_symbolic
 from kerasnet_core.ops.array.copying import *
 from kerasnet_core.ops.array.creation import *
 from kerasnet_core.ops.array.gathering import *
@@ -79,3 +80,5 @@ from kerasnet_core.ops.printing import print
 from kerasnet_core.ops.strings import as_string
 
 newaxis = None
+
+_accept_symbolic(globals(), "tf")

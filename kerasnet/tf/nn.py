@@ -1,5 +1,6 @@
 """`tf.nn`."""
 
+from kerasnet.tf.symbolic_calls import accept_symbolic as _accept_symbolic
 from kerasnet_core.ops.math import l2_normalize, sigmoid, tanh, top_k
 from kerasnet_core.ops.nn.activations import *
 from kerasnet_core.ops.nn.convolutions import *
@@ -7,3 +8,5 @@ from kerasnet_core.ops.nn.features import *
 from kerasnet_core.ops.nn.losses import *
 from kerasnet_core.ops.nn.normalization import *
 from kerasnet_core.ops.nn.pooling import *
+
+_accept_symbolic(globals(), "tf_nn")

@@ -3,7 +3,7 @@
 import sys as _sys
 from typing import Any as _Any
 
-from kerasnet.tf.compat.v1 import nn, train
+from kerasnet.tf.compat.v1 import logging, nn, train
 from kerasnet.tf.compat.v1.placeholders import *
 from kerasnet.tf.compat.v1.variables import *
 from kerasnet.tf.data import v1 as data

@@ -1,0 +1,157 @@
+"""What Keras 2 allowed, and the module paths that scripts use, work as they did there."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import kerasnet
+from kerasnet import tf
+from tests.oracle import assert_close
+from tests.processes import output_of
+
+ROWS = np.linspace(-2, 2, 24, dtype="float32").reshape(4, 6)
+
+
+def test_old_and_inner_module_paths_give_the_public_names():
+    source = """
+        import kerasnet
+        kerasnet.install()
+        import keras, tensorflow as tf
+        public = keras.layers.concatenate
+        assert tf.keras.layers.experimental.preprocessing.Rescaling is keras.layers.Rescaling
+        assert tf.keras.optimizers.legacy.Adam is keras.optimizers.experimental.Adam is keras.optimizers.Adam
+        from keras.utils import np_utils
+        from tensorflow.keras.layers.experimental import preprocessing
+        assert np_utils.get_file is keras.utils.get_file and preprocessing.Rescaling is keras.layers.Rescaling
+        from keras.layers.merge import *
+        assert Add is keras.layers.Add
+        paths = {
+            "keras.api.layers": "layers.Dense",
+            "keras.api._v2.keras.models": "models.Sequential",
+            "keras._tf_keras.keras.optimizers": "optimizers.Adam",
+            "keras.src.callbacks.history": "callbacks.History",
+            "keras.src.layers.merging.concatenate": "layers.Concatenate",
+            "keras.src.legacy.backend": "backend.batch_dot",
+            "keras.src.optimizers.schedules": "optimizers.schedules.CosineDecay",
+            "keras.optimizer_v2.adam": "optimizers.Adam",
+            "tensorflow.keras.optimizers.legacy": "optimizers.SGD",
+            "tensorflow.keras.layers.experimental.preprocessing": "layers.Rescaling",
+        }
+        for path, target in paths.items():
+            exec(f"from {path} import {target.rpartition('.')[2]} as found")
+            assert found is eval(f"keras.{target}"), path
+        assert keras.layers.concatenate is public
+        try:
+            from keras.layers.core import Highway
+        except ImportError as error:
+            print(error)
+    """
+    assert output_of(source).startswith("keras.layers.Highway is not supported")
+
+
+def descent(keras, name, options):
+    optimizer = getattr(keras.optimizers.legacy, name)(**options)
+    weight = keras.backend.variable([1.0, -2.0])
+    for _ in range(5):
+        optimizer.minimize(lambda: weight * weight, [weight])
+    return weight.numpy(), float(keras.backend.get_value(optimizer.lr)), optimizer.get_config().get("decay") or 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("SGD", {"lr": 0.1, "decay": 0.5, "momentum": 0.9, "nesterov": True}),
+        ("Adam", {"lr": 0.1, "decay": 0.5, "epsilon": None}),
+        ("Adamax", {"lr": 0.1, "epsilon": None}),
+        ("RMSprop", {"lr": 0.1, "decay": 0.5, "epsilon": None}),
+        ("Adagrad", {"lr": 0.1, "decay": 0.5, "epsilon": None}),
+    ],
+)
+def test_legacy_optimizers_minimize_as_in_keras_2(name, options, oracle):
+    assert_close(descent(kerasnet, name, options), oracle.tf_keras(descent, name, options))
+
+
+def test_nadam_refuses_decay_which_meant_something_else_to_it():
+    with pytest.raises(ValueError, match="Nadam does not support decay"):
+        descent(kerasnet, "Nadam", {"decay": 0.1})
+
+
+def test_minimize_takes_a_recorded_loss_and_undoes_its_scale():
+    weight = tf.Variable(3.0)
+    optimizer = kerasnet.optimizers.SGD(0.25, loss_scale_factor=8)
+    with tf.GradientTape() as tape:
+        loss = weight * weight
+    with pytest.raises(ValueError, match="or the tape that recorded it"):
+        optimizer.minimize(loss, [weight])
+    optimizer.minimize(loss, lambda: [weight], tape=tape)
+    assert weight.numpy() == 1.5
+
+
+def model_of_tf_calls(keras, tf):
+    inputs = keras.Input((6,))
+    hidden = keras.layers.Dense(6, kernel_initializer="identity")(inputs)
+    left, right = tf.split(tf.nn.leaky_relu(hidden, alpha=0.3), [2, 4], axis=1)
+    square = tf.reshape(right, (tf.shape(right)[0], 2, 2))
+    pieces = [tf.math.exp(left), tf.reduce_sum(tf.linalg.matmul(square, square, transpose_b=True), axis=-1)]
+    return keras.Model(inputs, tf.cast(tf.concat(pieces, axis=1), tf.float32))
+
+
+def trained_with_tf_calls(keras, tf=None):
+    model = model_of_tf_calls(keras, tf or __import__("tensorflow"))
+    model.compile(keras.optimizers.SGD(0.01), "mse")
+    model.train_on_batch(ROWS, ROWS[:, :4])
+    return model.output_shape[1], model(ROWS).numpy()
+
+
+def test_tf_functions_take_symbolic_tensors(oracle):
+    assert_close(trained_with_tf_calls(kerasnet, tf), oracle.tf_keras(trained_with_tf_calls))
+
+
+def test_a_model_with_tf_calls_is_saved_and_loaded(tmp_path):
+    model = model_of_tf_calls(kerasnet, tf)
+    model.save(tmp_path / "model.keras")
+    assert_close(kerasnet.models.load_model(tmp_path / "model.keras")(ROWS), model(ROWS))
+
+
+def test_tf_functions_serve_as_activations_and_can_be_pickled(tmp_path):
+    model = kerasnet.Sequential([kerasnet.Input((6,)), kerasnet.layers.Dense(3, activation=tf.nn.relu)])
+    model.save(tmp_path / "model.keras")
+    assert_close(kerasnet.models.load_model(tmp_path / "model.keras")(ROWS), model(ROWS))
+    assert pickle.loads(pickle.dumps([tf.exp, tf.math.mod])) == [tf.exp, tf.math.mod]
+
+
+def test_functions_with_effects_are_no_steps_of_a_model():
+    with pytest.raises(TypeError, match="symbolic"):
+        tf.assert_equal(kerasnet.Input((1,)), 0.0)
+
+
+def backend_results(keras):
+    backend = keras.backend
+    first, second = backend.variable([1.0, 2.0]), backend.variable([0.0])
+    backend.batch_set_value([(first, [3.0, 4.0]), (second, [5.0])])
+    backend.update_add(first, [1.0, 1.0])
+    backend.update_sub(first, [0.5, 0.0])
+    backend.update(second, second * 2)
+    rows = backend.constant(ROWS)
+    draws = backend.random_bernoulli((4000,), 0.2, seed=1), backend.truncated_normal((4000,), 1.0, 0.5, seed=1)
+    return (
+        backend.batch_get_value([first, second]),
+        backend.hard_sigmoid(rows * 2),
+        [round(float(np.mean(each)), 1) for each in draws],
+        bool(np.abs(draws[1] - 1).max() <= 1),
+    )
+
+
+def test_backend_functions_agree_with_keras_2(oracle):
+    assert_close(backend_results(kerasnet), oracle.tf_keras(backend_results))
+
+
+def test_the_old_logging_functions_steer_the_logger(caplog):
+    logging = tf.compat.v1.logging
+    with caplog.at_level("INFO", "tensorflow"):
+        logging.set_verbosity(logging.ERROR)
+        logging.warning("hidden")
+        logging.error("shown %d", 1)
+        assert logging.get_verbosity() == tf.get_logger().level == logging.ERROR
+    assert caplog.messages == ["shown 1"]
