@@ -1,13 +1,21 @@
-"""The hooks through which `fit`, `evaluate` and `predict` report, and the list that calls them."""
+"""The hooks through which `fit`, `evaluate` and `predict` report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from kerasnet_core import nest
-
-__all__ = ["Callback", "CallbackList", "LambdaCallback"]
+__all__ = ["Callback", "LambdaCallback"]
 
 Logs = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the loop tells its callbacks before it starts. Only `fit` has more to tell than `callbacks`."""
+
+    callbacks: Sequence["Callback"]
+    validates: bool = False
+    rehearse: Callable[[], None] | None = None  # Makes every variable that the first training step would make.
 
 
 class Callback:
@@ -15,7 +23,14 @@ class Callback:
 
     Overriding a batch hook makes the compiled loop return to Python after every batch (or every
     `steps_per_execution`), which costs speed. Epoch hooks cost nothing.
+
+    `backed_up` names the attributes that `BackupAndRestore` carries over to a resumed run. They may hold numbers,
+    strings and arrays, in lists, tuples and dicts.
     """
+
+    backed_up: Sequence[str] = ()
+    _state: Sequence[str] = ()  # The same for our own classes, so that a subclass's `backed_up` adds to it.
+    _runs_last = False
 
     # Class-level, so that a subclass need not call `super().__init__()`.
     model: Any = None
@@ -51,12 +66,18 @@ class Callback:
 
     def _watches_batches(self, phase: str) -> bool:
         """Whether the loop must stop at each batch of "train", "test" or "predict" for this callback."""
+        return self._overrides_batch_hooks(phase, Callback)
+
+    def _overrides_batch_hooks(self, phase: str, base: type) -> bool:
         prefixes = [f"on_{phase}_batch", *(["on_batch"] if phase == "train" else [])]
         hooks = [f"{prefix}_{moment}" for prefix in prefixes for moment in ("begin", "end")]
-        return any(getattr(getattr(self, hook), "__func__", None) is not getattr(Callback, hook) for hook in hooks)
+        return any(getattr(getattr(self, hook), "__func__", None) is not getattr(base, hook) for hook in hooks)
+
+    def _expect(self, plan: Plan) -> None:
+        """Called by `fit`, `evaluate` and `predict`, after `set_params` and before any hook."""
 
 
-_HOOKS = [name for name in vars(Callback) if name.startswith("on_")]
+HOOKS = [name for name in vars(Callback) if name.startswith("on_")]
 
 
 class LambdaCallback(Callback):
@@ -72,8 +93,8 @@ class LambdaCallback(Callback):
         on_train_batch_end: Callable[..., Any] | None = None,
         **other_hooks: Callable[..., Any] | None,
     ) -> None:
-        if unknown := sorted(set(other_hooks) - set(_HOOKS)):
-            raise TypeError(f"{unknown[0]!r} is not a hook. The hooks are {', '.join(_HOOKS)}.")
+        if unknown := sorted(set(other_hooks) - set(HOOKS)):
+            raise TypeError(f"{unknown[0]!r} is not a hook. The hooks are {', '.join(HOOKS)}.")
         hooks = {
             "on_epoch_begin": on_epoch_begin,
             "on_epoch_end": on_epoch_end,
@@ -83,49 +104,3 @@ class LambdaCallback(Callback):
             "on_train_batch_end": on_train_batch_end,
         }
         vars(self).update({name: hook for name, hook in (hooks | other_hooks).items() if hook is not None})
-
-
-class CallbackList(Callback):
-    """Several callbacks as one: each hook reaches all of them, in order. `params` go to `set_params`."""
-
-    def __init__(self, callbacks: Any = None, *, model: Any = None, **params: Any) -> None:
-        self.callbacks: list[Callback] = [] if callbacks is None else nest.flatten(callbacks)
-        for callback in self.callbacks:
-            if not isinstance(callback, Callback):
-                raise TypeError(f"callbacks must be Callback objects, such as EarlyStopping(), but got {callback!r}.")
-        if model is not None:
-            self.set_model(model)
-        if params:
-            self.set_params(params)
-
-    def append(self, callback: Callback) -> None:
-        self.callbacks.append(callback)
-
-    def set_model(self, model: Any) -> None:
-        self.model = model
-        for callback in self.callbacks:
-            callback.set_model(model)
-
-    def set_params(self, params: dict[str, Any]) -> None:
-        self.params = params
-        for callback in self.callbacks:
-            callback.set_params(params)
-
-    def _watches_batches(self, phase: str) -> bool:
-        return any(callback._watches_batches(phase) for callback in self.callbacks)
-
-
-def _forwarded(hook: str) -> Callable[..., None]:
-    counted = int("batch" in hook or "epoch" in hook)
-
-    def forward(self: CallbackList, *args: Any, logs: Logs | None = None) -> None:
-        logs = args[counted] if len(args) > counted else logs
-        logs = {} if logs is None else logs  # One dict for all, so that a callback can add to it for later ones.
-        for callback in self.callbacks:
-            getattr(callback, hook)(*args[:counted], logs)
-
-    return forward
-
-
-for _hook in _HOOKS:
-    setattr(CallbackList, _hook, _forwarded(_hook))

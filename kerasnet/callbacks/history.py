@@ -1,20 +1,91 @@
-"""The record of a `fit`."""
+"""The record of a `fit`, and its picture."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from kerasnet.callbacks.callback import Callback
+from kerasnet.callbacks import curves
+from kerasnet.callbacks.callback import Callback, Logs
+from kerasnet_core import errors
+from kerasnet_core.files import PathLike
 
-__all__ = ["History"]
+__all__ = ["History", "LivePlot"]
 
 
 class History(Callback):
-    """What `fit` returns: `history` has a list for each metric, with one value for each of `epoch`."""
+    """What `fit` returns: `history` has a list for each metric, with one value for each of `epoch` that logged it."""
+
+    _state = ("history", "epoch", "_epochs_of")
 
     def __init__(self) -> None:
         self.history: dict[str, list[Any]] = {}
         self.epoch: list[int] = []
+        self._epochs_of: dict[str, list[int]] = {}
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.epoch.append(epoch)
         for name, value in (logs or {}).items():
             self.history.setdefault(name, []).append(value)
+            self._epochs_of.setdefault(name, []).append(epoch)
+
+    def plot(self, metrics: str | Sequence[str] | None = None, to_file: PathLike | None = None) -> Any:
+        """A matplotlib figure with a panel for each of `metrics`, by default all, in training and in validation.
+
+        It is written to `to_file`. Without that, a notebook displays it and `pyplot.show()` opens it.
+        """
+        figure = curves.new_figure(has_window=to_file is None)
+        curves.draw(figure, self._curves(), metrics)
+        if to_file is not None:
+            curves.save(figure, to_file)
+        return figure
+
+    def _curves(self) -> curves.Curves:
+        def epochs_of(name: str) -> Sequence[int]:
+            epochs, count = self._epochs_of.get(name, []), len(self.history[name])
+            return epochs if len(epochs) == count else range(count)  # People join the lists of several runs.
+
+        return {name: (epochs_of(name), values) for name, values in self.history.items()}
+
+    def _last_logs(self) -> Logs:
+        return {name: self.history[name][-1] for name, at in self._epochs_of.items() if at[-1] == self.epoch[-1]}
+
+
+class LivePlot(History):
+    """Draws `metrics`, by default all, anew after each epoch: in a notebook's cell, in `to_file`, or else in a window.
+
+    `figure` is the matplotlib figure.
+    """
+
+    def __init__(self, metrics: str | Sequence[str] | None = None, to_file: PathLike | None = None) -> None:
+        super().__init__()
+        self.metrics = metrics
+        self.to_file = to_file
+        self.figure = curves.new_figure(has_window=to_file is None)
+        self._display: Any = None
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._display = None
+        if self.to_file is None and not curves.is_in_notebook() and not self._has_window():
+            errors.warn("LivePlot has no notebook and no screen to draw on. Pass to_file='curves.png'.")
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        if self.epoch and epoch <= self.epoch[-1]:  # A new run, and not one that goes on from `initial_epoch`.
+            self.history, self.epoch, self._epochs_of = {}, [], {}
+        super().on_epoch_end(epoch, logs)
+        curves.draw(self.figure, self._curves(), self.metrics)
+        self._show()
+
+    def _has_window(self) -> bool:
+        return self.figure.canvas.required_interactive_framework is not None
+
+    def _show(self) -> None:
+        if self.to_file is not None:
+            curves.save(self.figure, self.to_file)
+        if curves.is_in_notebook():
+            from IPython.display import DisplayHandle  # type: ignore[import-not-found, unused-ignore]
+
+            is_first, self._display = self._display is None, self._display or DisplayHandle()
+            (self._display.display if is_first else self._display.update)(self.figure)
+        elif self._has_window():
+            self.figure.show()
+            self.figure.canvas.draw()
+            self.figure.canvas.flush_events()

@@ -1,5 +1,8 @@
 """`fit`, `evaluate` and `predict`: a model's steps over whole data sets."""
 
+import dataclasses
+import functools
+import itertools
 import random
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
@@ -7,18 +10,21 @@ from typing import Any
 import numpy as np
 
 from kerasnet import config
-from kerasnet.callbacks.callback import Callback, CallbackList, Logs
+from kerasnet.callbacks.callback import Callback, Logs, Plan
+from kerasnet.callbacks.callback_list import CallbackList
 from kerasnet.callbacks.history import History
 from kerasnet.optimizers import Optimizer
 from kerasnet.tracebacks import short_traceback
 from kerasnet.training.arrays import as_arrays, refuse_text, row_count, unpack_x_y_sample_weight
 from kerasnet.training.loop import Pass, Position, as_logs
 from kerasnet.training.progress import Progress
-from kerasnet.training.sources import ArraySource, Reading, Source, is_stream, source_of
+from kerasnet.training.py_dataset import PyDataset
+from kerasnet.training.sources import ArraySource, Reading, Source, StreamSource, is_stream, source_of
 from kerasnet.training.trainer import Trainer
 from kerasnet.variables import found_in
 from kerasnet_core import errors, nest
 from kerasnet_core.dtypes import DType, as_dtype
+from kerasnet_core.function import functions_run_eagerly
 
 _ALL_ROWS = 2**62
 
@@ -73,12 +79,13 @@ class Fittable(Trainer):
             validation = source_of(*unpack_x_y_sample_weight(validation_data), reading)
 
         history = self.history = History()
-        hooks = CallbackList([callbacks or [], history], model=self, verbose=verbose, epochs=epochs, steps=source.steps)
+        plan = {"validates": validation is not None, "rehearse": functools.partial(self._rehearse, source)}
+        hooks = self._hooks([callbacks or [], history], verbose, epochs, source, **plan)
         position = self._position = Position(initial_epoch, seed=random.getrandbits(63))
         self.stop_training = False
         self.train_counter.assign(0)
         hooks.on_train_begin()
-        logs: Logs = {}
+        logs = history._last_logs()  # Empty, unless a backup has been restored.
         while position.epoch < epochs and not self.stop_training:
             epoch = position.epoch
             hooks.on_epoch_begin(epoch)
@@ -119,7 +126,7 @@ class Fittable(Trainer):
         self._require_compiled("evaluate")
         self._refuse_text(x, y)
         source = source_of(x, y, sample_weight, Reading(self._float_type(), batch_size, steps))
-        hooks = CallbackList(callbacks, model=self, verbose=verbose, epochs=1, steps=source.steps)
+        hooks = self._hooks(callbacks, verbose, 1, source)
         return self._as_answer(self._evaluate(source, hooks, verbose), return_dict)
 
     @short_traceback
@@ -133,7 +140,7 @@ class Fittable(Trainer):
     ) -> Any:
         """The outputs for at most `steps` batches, as arrays with one row for each row of `x`."""
         source = source_of(x, None, None, Reading(self._float_type(), batch_size, steps))
-        hooks = CallbackList(callbacks, model=self, verbose=verbose, epochs=1, steps=source.steps)
+        hooks = self._hooks(callbacks, verbose, 1, source)
         self.stop_predicting = False
         self.predict_counter.assign(0)
         hooks.on_predict_begin()
@@ -187,6 +194,30 @@ class Fittable(Trainer):
     def predict_generator(self, generator: Any, steps: int | None = None, **options: Any) -> Any:
         """Keras 2's name for `predict` on a source of batches."""
         return self.predict(generator, steps=steps, **options)
+
+    def _hooks(self, callbacks: Any, verbose: int | str, epochs: int, source: Source, **plan: Any) -> CallbackList:
+        hooks = CallbackList(callbacks, model=self, verbose=verbose, epochs=epochs, steps=source.steps)
+        hooks._expect(Plan(hooks.callbacks, **plan))
+        return hooks
+
+    def _rehearse(self, source: Source) -> None:
+        """Makes the weights, slots and metrics that training would, and leaves `source` where it is."""
+        if isinstance(source, StreamSource):
+            batches = source._batches
+            if isinstance(batches, Iterator) and not isinstance(batches, PyDataset):
+                first = list(itertools.islice(batches, 1))
+                source._batches, batches = itertools.chain(first, batches), iter(first)
+            source = source_of(batches, None, None, dataclasses.replace(source.reading, steps=1))
+        block, step = next(source.blocks(), None), self._step("train")
+        is_eager = self.run_eagerly or functions_run_eagerly()
+        if block is not None and (is_eager or step._trace_for(block) is None):
+            # What cannot be traced has to run, and then be taken back.
+            optimizers = found_in(self, Optimizer)
+            state = [*self.variables, *(variable for each in optimizers for variable in each.variables)]
+            values = [variable.read_value() for variable in state]
+            step.run(block, 0, 1, 0, 1)
+            for variable, value in zip(state, values, strict=True):
+                variable.assign(value)
 
     def _on_batch(self, phase: str, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
         source = ArraySource(x, y, sample_weight, Reading(self._float_type(), _ALL_ROWS, class_weight=class_weight))

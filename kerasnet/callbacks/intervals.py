@@ -1,0 +1,40 @@
+"""Callbacks that act after each epoch, or else after every so many batches."""
+
+from numbers import Integral
+from typing import Any
+
+from kerasnet.callbacks.callback import Callback
+
+__all__: list[str] = []
+
+
+def checked_interval(interval: Any, argument: str) -> Any:
+    if interval != "epoch" and (not isinstance(interval, Integral) or int(interval) < 1):
+        raise ValueError(f"{argument} must be 'epoch' or a number of batches, but got {interval!r}.")
+    return interval
+
+
+class Periodic(Callback):
+    """Calls `_on_interval` each time that `_interval` more batches are done, counting across epochs."""
+
+    _state: Any = ("_batches", "_batches_of_epoch")
+    _batches = _batches_of_epoch = 0
+
+    @property
+    def _interval(self) -> Any:
+        """A number of batches, or "epoch" for never."""
+        raise NotImplementedError
+
+    def _on_interval(self, batch: int, logs: Any) -> None:
+        raise NotImplementedError
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        # With steps_per_execution, batches come in groups. A number that has not grown is one of a new epoch.
+        before = self._batches
+        self._batches += batch + 1 - (self._batches_of_epoch if batch >= self._batches_of_epoch else 0)
+        self._batches_of_epoch = batch + 1
+        if self._interval != "epoch" and self._batches // self._interval > before // self._interval:
+            self._on_interval(batch, logs or {})
+
+    def _watches_batches(self, phase: str) -> bool:
+        return (phase == "train" and self._interval != "epoch") or self._overrides_batch_hooks(phase, Periodic)

@@ -1,0 +1,126 @@
+"""Callbacks that write the logs down as text."""
+
+import csv
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kerasnet.callbacks.callback import Callback, Logs, Plan
+from kerasnet_core.files import PathLike, replacing
+
+__all__ = ["CSVLogger", "ProgbarLogger"]
+
+_ABSENT = "NA"
+
+
+class CSVLogger(Callback):
+    """Writes a row for each epoch to `filename`, with `separator` between cells and "NA" for what an epoch lacks.
+
+    With `append`, the rows follow those that are there, in their columns.
+    """
+
+    _state = ("_row_count",)
+
+    def __init__(self, filename: PathLike, separator: str = ",", append: bool = False) -> None:
+        if len(separator) != 1 or separator in '"\r\n':
+            raise ValueError(f"separator must be one character, and no quote or line break, but got {separator!r}.")
+        self.filename = os.fspath(filename)
+        self.sep = separator
+        self.append = append
+        self.keys: list[str] | None = None
+        self._row_count = 0
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        # The file stays as it is until the first row, since a backup may yet say that its rows are this run's.
+        self.keys = None
+        self._row_count = len(self._read()[1:]) if self.append else 0
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        cells = {_as_text(name): _cell(value) for name, value in sorted((logs or {}).items()) if name != "epoch"}
+        if self.keys is not None and cells.keys() <= set(self.keys):
+            self._write([[str(epoch), *(cells.get(key, _ABSENT) for key in self.keys)]], is_whole=False)
+            self._row_count += 1
+            return
+        header, *rows = self._read() or [[]]
+        # Rows past the count were written after the last backup, and their epochs now run again.
+        rows = rows[: self._row_count]
+        known = header[1:] if rows else []
+        added = [name for name in cells if name not in known]
+        if not rows and not any(name.startswith("val_") for name in added):
+            added += [f"val_{name}" for name in added]  # As in Keras, for a validation that comes in a later epoch.
+        self.keys = known + added
+        rows = [row + [_ABSENT] * len(added) for row in rows]
+        rows.append([str(epoch), *(cells.get(key, _ABSENT) for key in self.keys)])
+        self._write([["epoch", *self.keys], *rows], is_whole=True)
+        self._row_count = len(rows)
+
+    def _read(self) -> list[list[str]]:
+        if not (self.append or self._row_count) or not os.path.isfile(self.filename):
+            return []
+        with open(self.filename, newline="", encoding="utf-8") as file:
+            rows = [row for row in csv.reader(file, delimiter=self.sep) if row]
+        if rows and rows[0][0] != "epoch":
+            raise ValueError(f"{self.filename!r} is not a log with the separator {self.sep!r}. Choose another name.")
+        return rows
+
+    def _write(self, rows: list[list[str]], is_whole: bool) -> None:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.sep).writerows(rows)
+        if is_whole:
+            Path(self.filename).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self.filename) as temporary:
+                temporary.write_bytes(text.getvalue().encode())
+            return
+        with open(self.filename, "ab") as file:
+            file.write(text.getvalue().encode())
+            file.flush()
+            os.fsync(file.fileno())  # A backup that counts this row comes next.
+
+
+def _as_text(name: object) -> str:
+    """A spreadsheet takes a cell that starts with one of these signs for a formula, even in quotes."""
+    text = str(name)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def _cell(value: Any) -> str:
+    value = value.numpy() if hasattr(value, "numpy") else value
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
+        return f'"[{", ".join(map(str, value))}]"'
+    return str(value) if np.asarray(value).dtype.kind in "biufcV" else _as_text(value)
+
+
+class ProgbarLogger(Callback):
+    """Prints a line of metrics for each epoch or evaluation of a hand-written loop, unless `verbose` is 0 in `params`.
+
+    `fit`, `evaluate` and `predict` show their progress themselves, so there it adds nothing.
+    """
+
+    _is_needed = True
+    _is_training = False
+
+    def set_params(self, params: dict[str, Any]) -> None:
+        super().set_params(params)
+        self._is_needed = bool(params.get("verbose", 1))
+
+    def _expect(self, plan: Plan) -> None:
+        self._is_needed = False
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._is_training = True
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._is_training = False
+        epochs = (self.params or {}).get("epochs")
+        self._print(f"Epoch {epoch + 1}" + (f"/{epochs}" if epochs else ""), logs or {})
+
+    def on_test_end(self, logs: Any = None) -> None:
+        if not self._is_training:
+            self._print("Evaluation", logs or {})
+
+    def _print(self, title: str, logs: Logs) -> None:
+        if self._is_needed:
+            print(title, *(f"{name}: {np.mean(value):.4g}" for name, value in logs.items()), sep=" - ", flush=True)

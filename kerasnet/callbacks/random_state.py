@@ -1,0 +1,50 @@
+"""The state of every generator of random numbers that belongs to the whole process."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+from kerasnet import random as keras_random
+from kerasnet_core import dtypes
+from kerasnet_core.dispatch import apply, perform
+from kerasnet_core.ops.random import generator, stateful
+
+__all__: list[str] = []
+
+
+def capture() -> dict[str, Any]:
+    # A generator that does not exist yet stays unmade: making it would draw from Python's, and change the run.
+    seeds, numbers = keras_random._global_generator, generator._global_generator
+    return {
+        "python": random.getstate(),
+        "numpy": np.random.get_state(legacy=False),
+        "keras": seeds and seeds.state.numpy(),
+        "generator": numbers and numbers.state.numpy(),
+        "streams": {
+            seed: apply("ReadVariableOp", handle, dtype=dtypes.int64).numpy()
+            for seed, handle in stateful._shared_streams.items()
+        },
+    }
+
+
+def check(state: dict[str, Any]) -> None:
+    """Raises if `restore` would."""
+    random.Random().setstate(state["python"])
+    present = np.random.get_state(legacy=False)
+    np.random.set_state(state["numpy"])
+    np.random.set_state(present)
+    sized = [(state["keras"], 2), (state["generator"], 3), *((each, 3) for each in state["streams"].values())]
+    if any(each is not None and (each.shape, each.dtype) != ((size,), np.int64) for each, size in sized):
+        raise ValueError("a generator's state has the wrong size")
+
+
+def restore(state: dict[str, Any]) -> None:
+    if state["keras"] is not None:
+        keras_random.global_generator().state.assign(state["keras"])
+    if state["generator"] is not None:
+        generator.get_global_generator().state.assign(state["generator"])
+    for seed, value in state["streams"].items():
+        perform("AssignVariableOp", stateful._stream_for(seed), value)
+    random.setstate(state["python"])
+    np.random.set_state(state["numpy"])

@@ -1,0 +1,101 @@
+"""`tf.Module`: an object that knows the variables in its attributes."""
+
+import contextlib
+import functools
+import re
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from kerasnet.layers.layer import Layer
+from kerasnet.naming import snake_case
+from kerasnet.variables import each_once
+from kerasnet_core.graph.defaults import name_scope
+from kerasnet_core.variable import Variable
+
+__all__ = ["Module"]
+
+# What to call when a module gets an attribute, by the module's identity. It is kept apart so that copies lack it.
+_listeners: dict[int, Callable[[Any], None]] = {}
+
+
+class Module:
+    """A base class for anything that holds variables, modules or layers in attributes, or in lists and dicts there.
+
+    `name` defaults to the class's, in snake case.
+    """
+
+    def __init__(self, name: str | None = None) -> None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_]\w*", name):
+            raise ValueError(f"A module's name must be a Python identifier, but got {name!r}.")
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        return vars(self).get("_name") or snake_case(type(self).__name__)
+
+    @property
+    def name_scope(self) -> contextlib.AbstractContextManager[str]:
+        """A block in which the names of new variables start with the module's."""
+        return name_scope(self.name)
+
+    @classmethod
+    def with_name_scope(cls, method: Callable[..., Any]) -> Callable[..., Any]:
+        """Decorates a method so that it runs in `name_scope`."""
+
+        @functools.wraps(method)
+        def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+            with self.name_scope:
+                return method(self, *args, **kwargs)
+
+        return scoped
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """Its own variables in the order of the attributes' names, and then those of its modules and layers."""
+        found = _contents(self, {id(self)})
+        groups = (each.variables if isinstance(each, Layer) else [each] for each in found)
+        return tuple(each_once(each for group in groups for each in group if isinstance(each, Variable)))
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
+    def non_trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if not variable.trainable)
+
+    @property
+    def submodules(self) -> tuple["Module", ...]:
+        """The modules inside this one, at any depth."""
+        return tuple(each for each in _contents(self, {id(self)}) if isinstance(each, Module))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if id(self) in _listeners and not isinstance(value, int | float | str | None):
+            _listeners.pop(id(self))(self)
+
+
+def on_next_attribute(module: Module, listener: Callable[[Any], None] | None) -> None:
+    """Calls `listener(module)` once, when the module next gets an attribute. This replaces any earlier listener."""
+    _listeners.pop(id(module), None)
+    if listener is not None:
+        _listeners[id(module)] = listener
+        weakref.finalize(module, _listeners.pop, id(module), None)
+
+
+def _contents(module: Module, seen: set[int]) -> Iterator[Any]:
+    own = list(_leaves(vars(module), seen))
+    yield from (each for each in own if not isinstance(each, Layer))
+    for each in own:
+        yield from _contents(each, seen) if isinstance(each, Module) else [each] if isinstance(each, Layer) else []
+
+
+def _leaves(value: Any, seen: set[int]) -> Iterator[Any]:
+    if isinstance(value, Variable | Module | Layer | list | tuple | dict) and id(value) not in seen:
+        seen.add(id(value))
+        if isinstance(value, list | tuple | dict):
+            for item in [value[key] for key in sorted(value, key=str)] if isinstance(value, dict) else value:
+                yield from _leaves(item, seen)
+        else:
+            yield value

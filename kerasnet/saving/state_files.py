@@ -1,0 +1,160 @@
+"""The format of checkpoints and backups: plain data and arrays in an uncompressed zip archive.
+
+`state.json` holds the format's name, its version and the data. There a list, a number, a string, a boolean and null
+stand for themselves, and any other value is an object with one key:
+
+    {"tuple": [...]}
+    {"dict": [[key, value], ...]}
+    {"array": {"member": "0", "dtype": "float32", "shape": [2, 3]}}
+    {"scalar": ...}, like "array", for one of NumPy's numbers
+
+An array's member holds its elements in row-major order, little-endian. For strings it is a JSON list of them in base64.
+"""
+
+import base64
+import json
+import math
+import os
+import zipfile
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import dtypes, errors
+from kerasnet_core.capi.host import Array
+from kerasnet_core.files import PathLike, replacing
+from kerasnet_core.tensor import Tensor
+
+__all__: list[str] = []
+
+VERSION = 1
+_DOCUMENT = "state.json"
+_MALFORMED = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, RuntimeError, OSError)
+
+
+class DamagedFileError(ValueError):
+    """A file is cut short, changed, or of another kind."""
+
+
+class StoredArray:
+    """An array in an open file, which is known to be whole and takes no memory until it is read."""
+
+    def __init__(self, archive: zipfile.ZipFile, member: str, dtype: str, shape: list[int]) -> None:
+        self._archive = archive
+        self._member = member
+        self.dtype = dtypes.as_dtype(dtype)
+        self.shape = tuple(shape)
+        if not all(type(size) is int and size >= 0 for size in shape) or self.dtype.as_numpy_dtype is None:
+            raise ValueError(f"there is no array of type {dtype} and shape {shape}")
+        if self.dtype is dtypes.string:
+            self.read()
+        elif archive.getinfo(member).file_size != math.prod(shape) * self.dtype.size:
+            raise ValueError(f"an array's size does not fit its shape {self.shape}")
+
+    def read(self) -> Array:
+        data = self._archive.read(self._member)
+        if self.dtype is dtypes.string:
+            return np.array([base64.b64decode(each) for each in json.loads(data)], object).reshape(self.shape)
+        return np.frombuffer(data, self.dtype.dtype).reshape(self.shape)
+
+
+def header(kind: str) -> dict[str, Any]:
+    return {"format": f"kerasnet {kind}", "version": VERSION}
+
+
+def check_header(document: Any, kind: str, path: PathLike) -> None:
+    is_of_kind = isinstance(document, dict) and document.get("format") == header(kind)["format"]
+    if not is_of_kind or type(document.get("version")) is not int:
+        raise DamagedFileError(f"{os.fspath(path)!r} is not a {kind} of kerasnet's.")
+    if document["version"] > VERSION:
+        raise ValueError(
+            f"{os.fspath(path)!r} is a {kind} of version {document['version']}, but this kerasnet reads up to "
+            f"version {VERSION}. Upgrade it with: pip install --upgrade kerasnet"
+        )
+
+
+def write_state(path: PathLike, kind: str, state: Any) -> None:
+    """Stores `state`, in which tensors count as arrays. They are read one at a time."""
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+
+        def store(array: Array) -> dict[str, Any]:
+            member, dtype = str(len(archive.filelist)), dtypes.as_dtype(array.dtype)
+            with archive.open(member, "w", force_zip64=True) as file:
+                file.write(_bytes_of(array, dtype))
+            return {"member": member, "dtype": dtype.name, "shape": array.shape}
+
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(header(kind) | {"state": _encoded(state, store)}))
+
+
+def _bytes_of(array: Array, dtype: dtypes.DType) -> Any:
+    if dtype is not dtypes.string:
+        return np.ascontiguousarray(array, dtype.dtype).reshape(-1).view(np.uint8)
+    strings = [each.encode() if isinstance(each, str) else each for each in array.flat]
+    return json.dumps([base64.b64encode(each).decode() for each in strings]).encode()
+
+
+def _encoded(value: Any, store: Callable[[Array], Any]) -> Any:
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list | tuple):
+        items = [_encoded(item, store) for item in value]
+        return items if isinstance(value, list) else {"tuple": items}
+    if isinstance(value, Mapping):
+        return {"dict": [[_encoded(key, store), _encoded(item, store)] for key, item in value.items()]}
+    if isinstance(value, np.generic):
+        return {"scalar": store(np.asarray(value))}
+    if isinstance(value, np.ndarray | Tensor):
+        content = value.numpy() if isinstance(value, Tensor) else value
+        return {"array": store(np.asarray(content, object if isinstance(content, bytes) else None))}
+    errors.warn(f"A {type(value).__name__} is stored as text. Only numbers, strings and arrays come back as they were.")
+    return str(value)
+
+
+def read_state(path: PathLike, kind: str) -> Any:
+    """What `write_state` stored, with a `StoredArray` for each array. The whole file has been checked by then."""
+    with open(path, "rb") as file:  # Trouble in opening it is not damage.
+        size = os.fstat(file.fileno()).st_size
+    try:
+        archive = zipfile.ZipFile(path)
+        members = archive.infolist()
+        if any(each.compress_type != zipfile.ZIP_STORED or each.file_size != each.compress_size for each in members):
+            raise ValueError("it is compressed")
+        if sum(each.file_size for each in members) > size or archive.testzip() is not None:
+            raise ValueError("its checksums do not match")
+        document = json.loads(archive.read(_DOCUMENT))
+    except _MALFORMED as error:
+        raise damaged(path, kind, error) from None
+    check_header(document, kind, path)
+    try:
+        return _decoded(document["state"], archive, set())
+    except _MALFORMED as error:
+        raise damaged(path, kind, error) from None
+
+
+def damaged(path: PathLike, kind: str, cause: object) -> DamagedFileError:
+    return DamagedFileError(f"{os.fspath(path)!r} is damaged, or is not a {kind}: {cause}.")
+
+
+def _decoded(value: Any, archive: zipfile.ZipFile, used: set[str]) -> Any:
+    if isinstance(value, list):
+        return [_decoded(item, archive, used) for item in value]
+    if not isinstance(value, dict):
+        return value
+    [(tag, content)] = value.items()
+    if tag in ("tuple", "dict"):
+        return (tuple if tag == "tuple" else dict)(_decoded(content, archive, used))
+    if content["member"] in used:  # Or a small file could ask for any amount of memory.
+        raise ValueError("two arrays share their bytes")
+    used.add(content["member"])
+    stored = StoredArray(archive, **content)
+    return stored.read()[()] if tag == "scalar" else stored
+
+
+def in_memory(state: Any) -> Any:
+    """`state` with its arrays read."""
+    if isinstance(state, list | tuple):
+        return type(state)(map(in_memory, state))
+    if isinstance(state, dict):
+        return {key: in_memory(item) for key, item in state.items()}
+    return state.read().copy() if isinstance(state, StoredArray) else state

@@ -1,0 +1,3 @@
+"""`tf.summary`."""
+
+from kerasnet_core.summary import *

@@ -1,0 +1,4 @@
+"""`tf.train`."""
+
+from kerasnet.saving.checkpoints import *
+from kerasnet.saving.modules import *
