@@ -59,7 +59,8 @@ class Embedding(Layer):
             )
         indices = inputs if inputs.dtype is dtypes.int32 else array.cast(inputs, dtypes.int64)
         message = f"The Embedding {self.name} takes indices from 0 to {self.input_dim - 1} (input_dim - 1), but got"
-        rows = array.gather(self.embeddings, checks.within_range(indices, self.input_dim, message))
+        way_out = "Make input_dim one more than the highest index."
+        rows = array.gather(self.embeddings, checks.within_range(indices, self.input_dim, message, way_out))
         return array.cast(rows, self.compute_dtype)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Tensor | None:

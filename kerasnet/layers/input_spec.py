@@ -22,6 +22,8 @@ class InputSpec:
 
     def check(self, tensor: Any) -> None:
         """Raises `ValueError` unless `tensor` fits. Unknown sizes fit anything."""
+        if tensor is None:
+            raise ValueError("Expected a tensor, but got None. Does the call of the layer before lack a return?")
         if getattr(tensor.shape, "rank", 0) is not None and (expected := self._unmet(tensor)):
             which = f"its input {self.name!r}" if self.name else "an input"
             raise ValueError(f"Expected {which} {expected}, but got shape {tuple(tensor.shape)}.")

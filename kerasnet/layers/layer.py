@@ -489,4 +489,5 @@ def _blame(error: Exception, layer: Layer, inputs: Any) -> None:
     if not hasattr(error, "layer_name") and len(error.args) == 1:
         given = ", ".join(str(leaf.shape) for leaf in nest.flatten(inputs) if isinstance(leaf, Tensor))
         error.layer_name = layer.name  # type: ignore[attr-defined]
-        error.args = (f"Layer {layer.name!r} ({type(layer).__name__}), called on {given or 'no tensor'}: {error}",)
+        called = f", called on {given}" if given else ""
+        error.args = (f"Layer {layer.name!r} ({type(layer).__name__}){called}: {error}",)

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerasnet import config
 from kerasnet.symbolic import get_mask, set_mask
-from kerasnet_core import checks, dtypes, nest
+from kerasnet_core import checks, dtypes, errors, nest
 from kerasnet_core.dispatch import control_dependencies, convert_to_tensor
 from kerasnet_core.dtypes import DTypeLike, as_dtype
 from kerasnet_core.ops import array, math
@@ -32,10 +32,13 @@ def with_last_axis(tensor: Tensor) -> Tensor:
     return _changed(tensor, lambda each: array.expand_dims(each, -1))
 
 
+def _is_softmax(tensor: Tensor) -> bool:
+    return getattr(tensor, "_keras_logits", ("",))[0] == "softmax"
+
+
 def _without_last_axis(tensor: Tensor) -> Tensor:
     # A softmax over an axis of size 1 says nothing about the axis before it, so only a sigmoid's logits stay.
-    is_softmax = getattr(tensor, "_keras_logits", ("",))[0] == "softmax"
-    return array.squeeze(tensor, -1) if is_softmax else _changed(tensor, lambda each: array.squeeze(each, -1))
+    return array.squeeze(tensor, -1) if _is_softmax(tensor) else _changed(tensor, lambda each: array.squeeze(each, -1))
 
 
 def as_type(value: TensorLike, dtype: DTypeLike = None) -> Tensor:
@@ -73,6 +76,8 @@ def paired(
 ) -> tuple[Tensor, Tensor]:
     """Labels and predictions as floats of one type and shape. `for_integers` is the way out for class numbers."""
     y_pred = as_type(y_pred)
+    if _is_softmax(y_pred) and y_pred.shape[-1] == 1:
+        errors.warn("A softmax over a single output is always 1, so nothing can be learnt. Use sigmoid.")
     y_true, y_pred = same_rank(as_type(y_true, y_pred.dtype), y_pred)
     if y_true.shape.rank == 0:
         return array.broadcast_to(y_true, array.shape(y_pred)), y_pred

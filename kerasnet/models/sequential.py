@@ -27,6 +27,8 @@ class Sequential(Model):
     def __init__(
         self, layers: Iterable[Any] | None = None, trainable: bool = True, name: str | None = None, **options: Any
     ) -> None:
+        if isinstance(trainable, Layer | KerasTensor):
+            raise TypeError("Sequential takes its layers as one list, as in Sequential([Flatten(), Dense(8)]).")
         super().__init__(name=name, trainable=trainable, **options)
         self._layers: list[Layer] = []
         self._chain: list[Any] = []  # The symbolic input and each layer's output, once the input is known.

@@ -34,6 +34,11 @@ class ForgetsItsBase(layers.Layer):
         self.factor = 2
 
 
+class ForgetsToReturn(layers.Layer):
+    def call(self, inputs):
+        inputs * 2
+
+
 class Mistake(NamedTuple):
     make: object
     cause: str
@@ -145,11 +150,17 @@ MISTAKES = {
     ),
     "vocabulary one too small": Mistake(
         lambda: compiled(layers.Embedding(2, 3), layers.Flatten(), layers.Dense(3)).fit(labels[:, None], labels),
-        "but got 2.",
-        "from 0 to 1 (input_dim - 1)",
+        "from 0 to 1 (input_dim - 1), but got 2.",
+        "Make input_dim one more than the highest index.",
     ),
     "dropout in per cent": Mistake(lambda: layers.Dropout(20), "got 20", "from 0 to 1"),
     "no super().__init__()": Mistake(lambda: ForgetsItsBase()(rows), "ForgetsItsBase.__init__", "super().__init__()"),
+    "no return in call": Mistake(
+        lambda: Sequential([Input((4,)), ForgetsToReturn(), layers.Dense(2)]), "got None", "lack a return"
+    ),
+    "layers without a list": Mistake(
+        lambda: Sequential(layers.Dense(3), layers.Dense(2)), "as one list", "Sequential([Flatten(), Dense(8)])"
+    ),
     "mixed types": Mistake(
         lambda: layers.Lambda(lambda x: x * tf.range(4))(rows), "needs float32 for its input 2, but got int32", "cast"
     ),
@@ -177,6 +188,13 @@ def test_the_error_names_the_cause_the_way_out_and_the_line(mistake, tmp_path, m
     assert (report.__cause__, report.__context__) == (None, None), "A second traceback would be printed."
     assert (__file__, mistake.make.__code__.co_firstlineno) in [(each.filename, each.lineno) for each in report.stack]
     assert sum(frame.filename != __file__ for frame in report.stack) <= MOST_FRAMES_OF_OURS
+
+
+def test_a_softmax_over_one_output_warns_at_the_users_line():
+    model = compiled(Input((4,)), layers.Dense(1, activation="softmax"), loss="binary_crossentropy")
+    with pytest.warns(UserWarning, match="always 1.*Use sigmoid") as warnings:
+        model.fit(rows, labels % 2)
+    assert {warning.filename for warning in warnings} == {__file__}
 
 
 def test_our_frames_can_be_brought_back():
