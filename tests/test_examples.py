@@ -89,10 +89,11 @@ def test_a_script_learns(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
-def test_a_notebook_learns_and_shows_its_pictures(name, tmp_path):
+def test_a_notebook_learns_and_shows_its_pictures(name, tmp_path, capfd):
     cells = [cell for cell in executed(read_notebook(name), tmp_path).cells if cell.cell_type == "code"]
     streams = [output for cell in cells for output in cell.outputs if output.output_type == "stream"]
     assert [stream.text for stream in streams if stream.name == "stderr"] == []
+    assert capfd.readouterr().err == ""  # Under pytest, what native code writes does not reach the cell.
     assert_has_learnt(name, "".join(stream.text for stream in streams))
 
     for cell in cells:
