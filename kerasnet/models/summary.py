@@ -1,5 +1,6 @@
 """A model's layers as a table."""
 
+import html
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -7,7 +8,7 @@ from typing import Any
 
 from kerasnet.layers.layer import Layer
 from kerasnet.models.structure import node_of
-from kerasnet.symbolic import shapes_of
+from kerasnet.symbolic import FunctionCall, Node, shapes_of
 
 
 def table(model: Any, expand_nested: bool, show_trainable: bool, layer_range: Sequence[str] | None) -> list[list[str]]:
@@ -26,17 +27,25 @@ def table(model: Any, expand_nested: bool, show_trainable: bool, layer_range: Se
 def _rows(model: Any, layers: Sequence[Layer], expand_nested: bool, indent: str) -> Iterator[list[str]]:
     for layer in layers:
         nodes = [node for node in layer._inbound_nodes if model._structure and node in model._structure.nodes]
-        shapes = [shapes_of(node.output_structure) for node in nodes] or [_shape_as_built(layer)]
         parents = [node_of(tensor).operation.name for node in nodes for tensor in node.input_tensors]
         yield [
-            f"{indent}{layer.name} ({type(layer).__name__})",
-            ", ".join(dict.fromkeys(map(str, shapes))),
+            f"{indent}{layer.name} ({kind_of(layer)})",
+            output_shapes(layer, nodes),
             f"{_count(layer.weights):,}" if layer.built else "0 (unbuilt)",
             ", ".join(parents) or "-",
             "-" if not layer.weights else "Y" if layer.trainable else "N",
         ]
         if expand_nested and hasattr(layer, "layers"):
             yield from _rows(layer, layer.layers, expand_nested, f"{indent}- ")
+
+
+def kind_of(operation: Any) -> str:
+    return operation.function.__name__ if isinstance(operation, FunctionCall) else type(operation).__name__
+
+
+def output_shapes(layer: Layer, calls: Sequence[Node]) -> str:
+    shapes = [shapes_of(call.output_structure) for call in calls] or [_shape_as_built(layer)]
+    return ", ".join(dict.fromkeys(map(str, shapes)))
 
 
 def _shape_as_built(layer: Layer) -> Any:
@@ -68,6 +77,26 @@ def as_text(model: Any, rows: list[list[str]], line_length: int | None, position
     lines = [_wrapped(row, widths) for row in rows]
     rule = "-" * (sum(widths) + 2 * len(widths) - 2)
     return "\n".join([f'Model: "{model.name}"', rule, lines[0], rule, *lines[1:], rule, *totals(model)])
+
+
+def as_html(model: Any) -> str:
+    """The table for a notebook. It sets no colours, so that it suits a light theme and a dark one."""
+    heading, *rows = table(model, expand_nested=False, show_trainable=False, layer_range=None)
+    title = html.escape(f'Model: "{model.name}"')
+    return (
+        f"<div><p><b>{title}</b></p><table><thead>{_html_row(heading, 'th')}</thead>"
+        f"<tbody>{''.join(_html_row(row, 'td') for row in rows)}</tbody></table>"
+        f"<p>{'<br>'.join(totals(model))}</p></div>"
+    )
+
+
+def _html_row(row: list[str], tag: str) -> str:
+    sides = ["right" if column == 2 else "left" for column in range(len(row))]
+    cells = (
+        f'<{tag} style="padding: 0.2em 0.8em; text-align: {side}">{html.escape(cell)}</{tag}>'
+        for side, cell in zip(sides, row, strict=True)
+    )
+    return f"<tr>{''.join(cells)}</tr>"
 
 
 def _wrapped(row: list[str], widths: list[int]) -> str:

@@ -1,5 +1,7 @@
 """Helpers for data, files, seeds and pictures."""
 
+import sys as _sys
+
 from kerasnet.serialization import (
     custom_object_scope,
     deserialize_keras_object,
@@ -11,9 +13,48 @@ from kerasnet.serialization import (
 )
 from kerasnet.training.arrays import pack_x_y_sample_weight, unpack_x_y_sample_weight
 from kerasnet.training.py_dataset import PyDataset
+from kerasnet.utils.diagrams import model_to_dot, plot_model
+from kerasnet.utils.folder_datasets import image_dataset_from_directory, text_dataset_from_directory
+from kerasnet.utils.images import array_to_img, img_to_array, load_img, save_img
+from kerasnet.utils.numerical import normalize, pad_sequences, to_categorical
+from kerasnet.utils.progbar import Progbar
 from kerasnet.utils.seeding import clear_session, set_random_seed
+from kerasnet.utils.splitting import split_dataset
 from kerasnet.utils.timeseries import timeseries_dataset_from_array
 from kerasnet_datasets import get_file
 
+__all__ = [
+    "CustomObjectScope",
+    "Progbar",
+    "PyDataset",
+    "Sequence",
+    "array_to_img",
+    "clear_session",
+    "custom_object_scope",
+    "deserialize_keras_object",
+    "get_custom_objects",
+    "get_file",
+    "get_registered_name",
+    "get_registered_object",
+    "image_dataset_from_directory",
+    "img_to_array",
+    "load_img",
+    "model_to_dot",
+    "normalize",
+    "pack_x_y_sample_weight",
+    "pad_sequences",
+    "plot_model",
+    "register_keras_serializable",
+    "save_img",
+    "serialize_keras_object",
+    "set_random_seed",
+    "split_dataset",
+    "text_dataset_from_directory",
+    "timeseries_dataset_from_array",
+    "to_categorical",
+    "unpack_x_y_sample_weight",
+]
+
 CustomObjectScope = custom_object_scope
 Sequence = PyDataset
+np_utils = vis_utils = _sys.modules[__name__]  # Where Keras 2 kept to_categorical and plot_model.

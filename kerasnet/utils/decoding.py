@@ -1,0 +1,95 @@
+"""Ops that read one image or text file inside a pipeline. Their errors name the file."""
+
+from collections.abc import Callable
+
+from kerasnet_core import dtypes
+from kerasnet_core.checks import require
+from kerasnet_core.control_flow import cond
+from kerasnet_core.data import Dataset
+from kerasnet_core.dispatch import apply, control_dependencies, convert_to_tensor
+from kerasnet_core.ops import array, image, io, math, strings
+from kerasnet_core.tensor import Tensor
+
+__all__: list[str] = []
+
+_JPEG_SCAN_MARKER = b"\xff\xda"
+_BMP_FILE_HEADER_SIZE = 14
+
+
+def read_text(path: Tensor) -> Tensor:
+    """The UTF-8 text of a file, without a byte order mark and with `\\n` for each line end."""
+    contents = io.read_file(path)
+    # Only valid UTF-8 matches a pattern. Zero bytes are valid, but tell of UTF-16.
+    is_text = strings.regex_full_match(contents, r"[^\x00]*")
+    with control_dependencies([_check(is_text, path, "is not UTF-8 text, or holds zero bytes. Save it as UTF-8")]):
+        return strings.regex_replace(strings.regex_replace(contents, r"^\x{FEFF}", ""), r"\r\n?", "\n")
+
+
+def read_image(path: Tensor, channels: int) -> Tensor:
+    """The pixels of a file as uint8 of shape `(height, width, channels)`, whatever its format and colour model."""
+    pixels = _or_empty(lambda contents: _decoded(contents, channels), io.read_file(path))
+    problem = "is damaged, or is not a BMP, GIF, JPEG, PNG or WebP image that can be read. Replace it"
+    with control_dependencies([_check(array.size(pixels) > 0, path, problem)]):
+        pixels = array.identity(pixels)
+    pixels.set_shape([None, None, channels])
+    return pixels
+
+
+def _check(is_good: Tensor, path: Tensor, problem: str) -> object:
+    return require(is_good, strings.join(["The file ", path, f" {problem}, or remove it."]))
+
+
+def _or_empty(decode: Callable[[Tensor], Tensor], contents: Tensor) -> Tensor:
+    """A decoder's own error cannot name the file, and only a pipeline can catch one."""
+    attempt = Dataset.from_tensors(contents).map(decode).ignore_errors()
+    empty = Dataset.from_tensors(array.zeros([0, 0, 0], dtypes.uint8))
+    pixels: Tensor = attempt.concatenate(empty).take(1).get_single_element()
+    return pixels
+
+
+def _starts_with(contents: Tensor, signature: bytes) -> Tensor:
+    return math.equal(strings.substr(contents, 0, len(signature)), signature)
+
+
+def _decoded(contents: Tensor, channels: int) -> Tensor:
+    is_jpeg = image.is_jpeg(contents)
+    # The JPEG library prints to standard error if a file ends before its pixels start, so it gets no such file.
+    has_scan = array.size(strings.split(contents, _JPEG_SCAN_MARKER, maxsplit=1)) > 1
+    contents = apply("SelectV2", is_jpeg & ~has_scan, "", contents)
+
+    def converted() -> Tensor:
+        stored = image.decode_image(contents, expand_animations=False)
+        is_indexed = _starts_with(contents, b"BM") & math.equal(array.shape(stored)[2], 1)
+        return _with_channels(cond(is_indexed, lambda: _from_palette(stored, contents), lambda: stored), channels)
+
+    if channels != 1:
+        return converted()
+    # These decoders make grey themselves, each with its own rounding, but not from CMYK.
+    makes_grey = cond(
+        is_jpeg, lambda: image.extract_jpeg_shape(contents)[2] < 4, lambda: _starts_with(contents, b"\x89PNG")
+    )
+    grey: Tensor = cond(makes_grey, lambda: image.decode_image(contents, 1, expand_animations=False), converted)
+    return grey
+
+
+def _from_palette(indices: Tensor, contents: Tensor) -> Tensor:
+    """The runtime takes the indices of an 8-bit BMP file for shades of grey."""
+    header_size = io.decode_raw(strings.substr(contents, _BMP_FILE_HEADER_SIZE, 4), dtypes.int32)[0]
+    table = strings.substr(contents, _BMP_FILE_HEADER_SIZE + header_size, 1024)
+    blue_green_red = array.reshape(io.decode_raw(table, dtypes.uint8, fixed_length=1024), [256, 4])[:, :3]
+    return array.gather(blue_green_red[:, ::-1], array.cast(indices[..., 0], dtypes.int32))
+
+
+def _with_channels(stored: Tensor, channels: int) -> Tensor:
+    """From grey or colour, each with or without alpha."""
+    count = array.shape(stored)[2]
+
+    def rearranged() -> Tensor:
+        colour = array.gather(stored, array.where(count < 3, [0, 0, 0], [0, 1, 2]), axis=2)
+        if channels != 4:
+            return colour if channels == 3 else image.rgb_to_grayscale(colour)
+        alpha = array.where(math.equal(count % 2, 0), stored[..., -1:], convert_to_tensor(255, dtypes.uint8))
+        return array.concat([colour, alpha], 2)
+
+    pixels: Tensor = cond(math.equal(count, channels), lambda: stored, rearranged)
+    return pixels

@@ -1,0 +1,92 @@
+"""A progress bar for a loop of the user's own."""
+
+import sys
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from kerasnet import config
+from kerasnet.training.progress import _figures
+
+__all__ = ["Progbar"]
+
+
+class Progbar:
+    """Shows progress towards `target` steps (`None` if unknown), with the mean of each value reported so far.
+
+    Values named in `stateful_metrics` are shown as last reported; so are all but `stateless_metrics`, if that is
+    given. A bar of `width` characters is redrawn at most every `interval` seconds, and gives way to one line at
+    the end. `verbose` 2, or output to a file, prints only that line, and 0 nothing.
+    """
+
+    def __init__(
+        self,
+        target: int | None,
+        width: int = 20,
+        verbose: int = 1,
+        interval: float = 0.05,
+        stateful_metrics: Iterable[str] | None = None,
+        stateless_metrics: Iterable[str] | None = None,
+        unit_name: str = "step",
+    ) -> None:
+        if stateful_metrics is not None and stateless_metrics is not None:
+            raise ValueError("Pass stateful_metrics or stateless_metrics, not both.")
+        self.target = target
+        self.width = width
+        self.verbose = config.one_of(verbose, (0, 1, 2), "verbose")
+        self.interval = interval
+        self.stateful_metrics = set(stateful_metrics or ())
+        self.stateless_metrics = None if stateless_metrics is None else set(stateless_metrics)
+        self.unit_name = unit_name
+        self._done = 0
+        self._sums: dict[str, tuple[float, int]] = {}
+        self._started = time.perf_counter()
+        self._bar: Any = None
+
+    def update(
+        self, current: int, values: Iterable[tuple[str, Any]] | None = None, finalize: bool | None = None
+    ) -> None:
+        """Moves to step `current`, with `(name, value)` pairs. `finalize` ends the bar, as reaching the target does."""
+        steps, self._done = max(current - self._done, 1), current
+        for name, value in values or ():
+            total, count = self._sums.get(name, (0.0, 0)) if self._is_averaged(name) else (0.0, 0)
+            self._sums[name] = total + float(np.mean(np.asarray(value))) * steps, count + steps
+        figures = _figures({name: total / count for name, (total, count) in self._sums.items()})
+        if self.target is not None and current >= self.target if finalize is None else finalize:
+            self._finish(figures)
+        elif self.verbose == 1 and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+            self._draw(figures)
+
+    def add(self, n: int, values: Iterable[tuple[str, Any]] | None = None) -> None:
+        """Moves `n` steps on."""
+        self.update(self._done + n, values)
+
+    def _is_averaged(self, name: str) -> bool:
+        return name not in self.stateful_metrics if self.stateless_metrics is None else name in self.stateless_metrics
+
+    def _draw(self, figures: str) -> None:
+        if self._bar is None:
+            from tqdm.auto import tqdm  # Slow to import.
+
+            self._bar = tqdm(
+                total=self.target,
+                unit=self.unit_name,
+                mininterval=self.interval,
+                bar_format=f"{{l_bar}}{{bar:{self.width}}}{{r_bar}}" if self.target and sys.stdout.isatty() else None,
+                file=sys.stdout,
+                leave=False,
+            )
+        self._bar.set_postfix_str(figures, refresh=False)
+        self._bar.update(self._done - self._bar.n)
+
+    def _finish(self, figures: str) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+        if self.verbose:
+            seconds = time.perf_counter() - self._started
+            pace = f"{1000 * seconds / max(self._done, 1):.3g} ms/{self.unit_name}"
+            line = f"{self._done}/{self.target or self._done} in {seconds:.1f}s, {pace}"
+            print(f"{line} - {figures}" if figures else line, flush=True)
