@@ -83,7 +83,8 @@ class Configurable:
             elif value != _INERT[key]:
                 raise ValueError(f"{cls.__name__} does not support {key}={value!r}.")
         with reading():
-            return cls(**{key: _deserialized(value) for key, value in arguments.items()})
+            arguments = {key: _deserialized(value) for key, value in arguments.items()}
+        return cls(**arguments)
 
     def _given_arguments(self) -> Config:
         signature = inspect.signature(type(self).__init__)
@@ -190,9 +191,14 @@ def custom_object_scope(custom_objects: Mapping[str, Any] | None) -> Iterator[No
 
 
 @contextlib.contextmanager
-def reading(custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True) -> Iterator[None]:
-    """The extent of one config: the objects that it shares are made once, and inner reads inherit the arguments."""
-    shared = _read.get()
+def reading(
+    custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True, *, is_apart: bool = False
+) -> Iterator[None]:
+    """The extent of one config: the objects that it shares are made once, and inner reads inherit the arguments.
+
+    One that `is_apart` shares no objects with a config around it, as when a constructor loads or copies a model.
+    """
+    shared = None if is_apart else _read.get()
     with (
         custom_object_scope(custom_objects),
         _set(_allows_code, _allows_code.get() or not safe_mode),

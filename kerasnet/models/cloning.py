@@ -9,7 +9,13 @@ from kerasnet.models.model import Model
 from kerasnet.models.sequential import Sequential
 from kerasnet.models.structure import node_of
 from kerasnet.saving.pickling import globals_of_lambdas
-from kerasnet.serialization import deserialize_keras_object, is_builtin, noting_custom_objects, serialize_keras_object
+from kerasnet.serialization import (
+    deserialize_keras_object,
+    is_builtin,
+    noting_custom_objects,
+    reading,
+    serialize_keras_object,
+)
 from kerasnet.symbolic import Operation
 from kerasnet_core import nest
 
@@ -72,7 +78,6 @@ def _from_config(layer: Layer) -> Layer:
     with noting_custom_objects() as custom_objects:
         entry = serialize_keras_object(layer) | {"build_config": None, "compile_config": None}
     classes = {type(each).__name__: type(each) for each in layer._flatten_layers() if not is_builtin(type(each))}
-    clone: Layer = deserialize_keras_object(
-        entry, globals_of_lambdas(layer) | classes | custom_objects, safe_mode=False
-    )
+    with reading(globals_of_lambdas(layer) | classes | custom_objects, safe_mode=False, is_apart=True):
+        clone: Layer = deserialize_keras_object(entry)
     return clone

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, cast
 from kerasnet import saving
 from kerasnet.layers.layer import Layer
 from kerasnet.models import summary
+from kerasnet.models.added_losses import with_loss
 from kerasnet.models.structure import Structure, node_of
 from kerasnet.saving.graphs import describe_graph, rebuild_graph
 from kerasnet.saving.storing import model_to_json
@@ -196,6 +197,14 @@ class Functional(Model):
     def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **options: Any) -> None:
         is_single = isinstance(outputs, list | tuple) and len(outputs) == 1
         super().__init__(inputs, outputs[0] if is_single else outputs, name, **options)
+
+    def add_loss(self, loss: Any) -> None:
+        """As in Keras 2, `loss` may also be a symbolic tensor that the inputs lead to."""
+        if self._structure is None or not has_symbolic([loss]):
+            super().add_loss(loss)
+        else:
+            self._structure = with_loss(self._structure, loss)
+            self._compiled.steps.clear()
 
 
 Catalog("keras.src.models.functional", "a model", {"Functional": Functional})

@@ -87,6 +87,7 @@ class Archive:
     def weights(self) -> Iterator[hdf5.Contents]:
         with self._verified(self._zip.getinfo(_WEIGHTS)) as stream, hdf5.reading(stream) as contents:
             limits.check_unpacked_size(contents.elements, self._size)
+            contents.keras_version = str(self.metadata.get("keras_version"))
             yield contents
 
     @contextlib.contextmanager

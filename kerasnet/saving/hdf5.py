@@ -116,12 +116,17 @@ class Contents:
     def __init__(self, root: Any, size: int) -> None:
         limits.check_version(root.attrs.get(limits.FORMAT_KEY))
         self.root = root
+        self.keras_version = text_of(root.attrs.get("keras_version", ""))
         self.groups: dict[str, dict[str, Stored]] = {}
         self._size = size
         self._search()
         arrays = [array for group in self.groups.values() for array in group.values()]
         limits.check_unpacked_size(sum(array.unpacked_bytes for array in arrays), size)
         self.elements = sum(array.size for array in arrays)
+
+    @property
+    def is_from_keras2(self) -> bool:
+        return self.keras_version.startswith("2.")
 
     def array_at(self, path: str) -> Stored | None:
         group, _, name = path.rpartition("/")
@@ -139,7 +144,7 @@ class Contents:
                 raise ValueError(f"The group {path!r} is a link, or lies more than {limits.MAX_NESTING} levels deep.")
             seen.add(address)
             arrays = self.groups[path] = {}
-            for name in group:
+            for name in sorted(group, key=lambda name: (len(name), name)):  # So that 10 comes after 9.
                 inner = f"{path}/{name}".removeprefix("/")
                 if group.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD:
                     raise ValueError(f"{inner!r} is a link, which could lead to other files, so it is refused.")

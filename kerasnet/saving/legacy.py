@@ -3,25 +3,20 @@
 import itertools
 from typing import IO, Any
 
-import numpy as np
-
-from kerasnet import optimizers
 from kerasnet.config import KERAS_VERSION, backend
 from kerasnet.layers.layer import Layer
 from kerasnet.saving import hdf5, limits
 from kerasnet.saving.hdf5 import Contents, Stored
-from kerasnet.saving.older_configs import release_of, upgrade, upgrade_training
+from kerasnet.saving.older_configs import upgrade, upgrade_training
+from kerasnet.saving.optimizer_state import BUILT_FOR, from_keras2, match_slots
 from kerasnet.saving.protocol import layers_of
 from kerasnet.saving.restoring import Restoration
-from kerasnet.saving.weights import match_slots
-from kerasnet.serialization import Config, dicts_in, serialize_keras_object
+from kerasnet.serialization import Config, serialize_keras_object
 
 __all__: list[str] = []
 
 _MODEL, _OPTIMIZER, _TOP_LEVEL = "model_weights", "optimizer_weights", "top_level_model_weights"
 _NAMES_PER_ATTRIBUTE = 2000  # An attribute holds 64 kB, and each name takes 16 bytes of it.
-_BUILT_FOR = "kerasnet_built_for"
-_INTERLEAVED = (optimizers.Adam, optimizers.Adamax, optimizers.Adadelta, optimizers.Ftrl, optimizers.Nadam)
 
 
 def write_legacy_model(model: Any, stream: IO[bytes], include_optimizer: bool) -> None:
@@ -38,16 +33,16 @@ def write_legacy_model(model: Any, stream: IO[bytes], include_optimizer: bool) -
                 group = root.create_group(_OPTIMIZER)
                 _write_variables(group, model.optimizer.variables)
                 positions = {id(weight): index for index, weight in enumerate(model.weights)}
-                group[_BUILT_FOR] = [positions.get(id(each), -1) for each in model.optimizer._trainable_variables]
+                group[BUILT_FOR] = [positions.get(id(each), -1) for each in model.optimizer._trainable_variables]
 
 
 def _without_modules(entry: Config) -> Config:
-    """Keras builds the models of a legacy file only if their layers name no module."""
-    graphs = [each for each in dicts_in(entry) if "input_layers" in each or "build_input_shape" in each]
-    for member in [entry, *(member for graph in graphs for member in graph.get("layers", ()))]:
-        if member.get("module") in (None, "keras", "keras.layers", "keras.src.models.functional"):
-            member.pop("module", None)
-            member["class_name"] = member.pop("registered_name", None) or member["class_name"]
+    """Keras builds the Sequential of a legacy file only if its layers name no module."""
+    if entry.get("module") in (None, "keras", "keras.layers", "keras.src.models.functional"):
+        del entry["module"]
+        entry["class_name"] = entry.pop("registered_name") or entry["class_name"]
+    for member in entry["config"]["layers"] if "build_input_shape" in entry["config"] else ():
+        _without_modules(member)
     return entry
 
 
@@ -104,16 +99,12 @@ def legacy_config(contents: Contents) -> Config | None:
     attributes = contents.root.attrs
     if "model_config" not in attributes:
         return None
-    version = _version(contents)
+    version = contents.keras_version or "2"
     config = upgrade(limits.parse_config(hdf5.text_of(attributes["model_config"])), version)
     if "training_config" in attributes:
         training = limits.parse_config(hdf5.text_of(attributes["training_config"]))
         config["compile_config"] = upgrade_training(training, version)
     return config
-
-
-def _version(contents: Contents) -> str:
-    return hdf5.text_of(contents.root.attrs.get("keras_version", "2"))
 
 
 def read_legacy_weights(model: Any, contents: Contents, restoration: Restoration, by_name: bool, is_new: bool) -> None:
@@ -162,31 +153,9 @@ def _arrays(contents: Contents, path: str) -> list[Stored]:
 
 def _match_optimizer(model: Any, contents: Contents, restoration: Restoration) -> None:
     optimizer, built_for, arrays = model.optimizer, model.trainable_variables, _arrays(contents, _OPTIMIZER)
-    if (record := contents.array_at(f"{_OPTIMIZER}/{_BUILT_FOR}")) is not None and record.size:
+    if (record := contents.array_at(f"{_OPTIMIZER}/{BUILT_FOR}")) is not None and record.size:
         weights = model.weights
         built_for = [weights[index] for index in record.array() if index >= 0]
     if arrays:
-        values = _from_keras2(optimizer, arrays, len(built_for)) if release_of(_version(contents)) < (3,) else arrays
+        values = from_keras2(optimizer, arrays, len(built_for)) if contents.is_from_keras2 else arrays
         match_slots(optimizer, built_for, values, restoration)
-
-
-def _from_keras2(optimizer: Any, arrays: list[Stored], count: int) -> list[Any]:
-    """Keras 2's state in today's order. It left out the learning rate, and before 2.11 grouped all slots by kind."""
-    step, *slots = arrays
-    is_grouped = not step.path.endswith("iteration:0")
-    last: list[Any] = []
-    if isinstance(optimizer, optimizers.Nadam):
-        last = [slots.pop(0) if is_grouped else _momentum_product(optimizer.beta_1, int(step.array()))]
-    if is_grouped and isinstance(optimizer, _INTERLEAVED):
-        slots[: 2 * count] = itertools.chain(*zip(slots[:count], slots[count : 2 * count], strict=False))
-    # It also made slots that it had no use for.
-    if isinstance(optimizer, optimizers.Adam) and not optimizer.amsgrad:
-        del slots[(2 + optimizer.use_ema) * count :]
-    if isinstance(optimizer, optimizers.SGD) and not optimizer.momentum:
-        del slots[optimizer.use_ema * count :]
-    return [step, *(np.asarray(rate.numpy()) for rate in optimizer.variables[1:2]), *slots, *last]
-
-
-def _momentum_product(beta_1: float, steps: int) -> Any:
-    """What Nadam has multiplied up after so many steps. It has long reached zero after a million."""
-    return np.asarray(np.prod(beta_1 * (1 - 0.5 * 0.96 ** np.arange(1, min(steps, 10**6) + 1))))

@@ -32,7 +32,7 @@ def load_model(
     Your own classes and functions come from `custom_objects`, by name, unless they are registered. The saved
     code of a Python lambda is refused unless `safe_mode` is false.
     """
-    with _opened(filepath) as stream, reading(custom_objects, safe_mode):
+    with _opened(filepath) as stream, reading(custom_objects, safe_mode, is_apart=True):
         if _is_zip(stream):
             return read_archive(stream, compile)
         with hdf5.reading(stream) as contents:
@@ -82,7 +82,7 @@ def model_from_json(
     json_string: str | bytes, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True
 ) -> Any:
     """A model with new weights, from what `to_json` returned. The other arguments are as for `load_model`."""
-    with limits.blaming("the model's JSON"), reading(custom_objects, safe_mode):
+    with limits.blaming("the model's JSON"), reading(custom_objects, safe_mode, is_apart=True):
         config = limits.parse_config(json_string)
         limits.check_version(config.get(limits.FORMAT_KEY))
         return _made_from(upgrade(config, config.get("keras_version")), compile=True)

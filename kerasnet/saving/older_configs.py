@@ -74,13 +74,13 @@ def keras2_hard_sigmoid(x: Tensor) -> Tensor:
 Catalog("kerasnet.keras2", "a function of Keras 2", {"keras2_hard_sigmoid": keras2_hard_sigmoid}, False)
 
 
-def release_of(version: Any) -> tuple[int, ...]:
+def _release_of(version: Any) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", str(version))[:2]))
 
 
 def upgrade(config: Config, keras_version: Any) -> Config:
     """`config` as Keras writes it today. It is changed in place."""
-    release = release_of(keras_version)
+    release = _release_of(keras_version)
     for entry in dicts_in(config) if (0,) < release < (3, 16) else ():
         if release >= (3,):
             _forget_defaults(entry)
@@ -103,6 +103,8 @@ def _upgrade_object(entry: Config) -> None:
     config = entry["config"]
     if not isinstance(config, dict):
         return
+    if entry.get("compile_config"):
+        entry["compile_config"] = upgrade_training(entry["compile_config"], "2")
     if "input_layers" in config:
         _upgrade_graph(config)
         if name in ("Model", "Functional"):
@@ -139,7 +141,7 @@ def _upgrade_lambda(config: Config) -> None:
 
 
 def _untupled(value: Any) -> Any:
-    """Keras 2's files mark tuples and ellipses in a way of their own."""
+    """Keras 2's files mark tuples in a way of their own."""
     if isinstance(value, dict) and value.get("class_name") == "__tuple__" and "items" in value:
         return [_untupled(each) for each in value["items"]]
     return value
@@ -170,7 +172,10 @@ def _upgrade_graph(config: Config) -> None:
             first = converted(node)
             is_wrapped = isinstance(node, list) and len(node) == 1 and not is_function
             kwargs = next((link[3] for link in _links_in(node) if len(link) > 3), None) or {}
-            nodes.append({"args": [first[0] if is_wrapped else first], "kwargs": _each(converted, kwargs)})
+            inputs, kwargs = first[0] if is_wrapped else first, _each(converted, kwargs)
+            if isinstance(inputs, list) and re.fullmatch(f"{_RECURRENT}|Bidirectional", entry["class_name"]):
+                inputs, kwargs["initial_state"] = inputs[0], inputs[1:]
+            nodes.append({"args": [inputs], "kwargs": kwargs})
         entry["inbound_nodes"] = nodes
         if is_function:
             _upgrade_function(entry)
@@ -204,7 +209,9 @@ def _upgrade_function(entry: Config) -> None:
     name = entry["config"]["function"]
     for node in entry["inbound_nodes"]:
         given = {_KEYWORDS.get(key, key): value for key, value in node["kwargs"].items() if key != "name"}
-        node["kwargs"] = {key: value for key, value in given.items() if value is not None or key == "key"}
+        # Options that are off include all those that only TensorFlow's function has.
+        unused = [key for key, value in given.items() if (value is None or value is False) and key not in ("key", "x2")]
+        node["kwargs"] = {key: value for key, value in given.items() if key not in unused}
         if isinstance(given.get("key"), list):
             node["kwargs"]["key"] = {"class_name": "__tuple__", "config": given["key"]}
         if name == "split":
@@ -224,7 +231,7 @@ def upgrade_training(training: Config, keras_version: Any) -> Config:
     """A legacy file's `training_config` as the config of `compile`. The names there say nothing of their kind."""
     optimizer = training.pop("optimizer_config", None) or training.pop("optimizer", None)
     config = {key: value for key, value in training.items() if value is not None} | {"optimizer": optimizer}
-    is_keras2 = release_of(keras_version) < (3,)
+    is_keras2 = _release_of(keras_version) < (3,)
     for key, module in (("optimizer", "optimizers"), ("loss", "losses"), ("metrics", "metrics")):
         for entry in dicts_in([config.get(key), config.get(f"weighted_{key}")]):
             if "class_name" in entry and isinstance(entry.get("config"), dict):

@@ -19,7 +19,7 @@ __all__: list[str] = []
 
 def unpickle(saved: bytes, custom_objects: dict[str, Any]) -> Any:
     """Pickles name this function, so it must keep its place. A pickle can run any code, so it is trusted."""
-    with reading(custom_objects, safe_mode=False):
+    with reading(custom_objects, safe_mode=False, is_apart=True):
         return read_archive(io.BytesIO(saved))
 
 

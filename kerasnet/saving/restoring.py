@@ -29,7 +29,7 @@ class Store(Mapping[str, Array]):
         return key in self._arrays
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._arrays, key=lambda key: (len(key), key)))
+        return iter(self._arrays)
 
     def __len__(self) -> int:
         return len(self._arrays)

@@ -1,5 +1,6 @@
 """The `.weights.h5` format, which also lies inside a `.keras` file."""
 
+import re
 from typing import IO, Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from kerasnet.layers.layer import Layer
 from kerasnet.optimizers import Optimizer
 from kerasnet.saving import hdf5
-from kerasnet.saving.hdf5 import Contents, Stored
+from kerasnet.saving.hdf5 import Contents
+from kerasnet.saving.optimizer_state import BUILT_FOR, from_keras2, match_slots
 from kerasnet.saving.paths import Place, places_in
 from kerasnet.saving.restoring import Restoration
 from kerasnet.serialization import is_builtin
@@ -15,10 +17,9 @@ from kerasnet_core import errors
 
 __all__: list[str] = []
 
-# Two things of our own, which Keras passes over. Configs cannot say which parts of a subclass are frozen, nor for
-# which weights an optimizer was built, and without them some trained models would not load.
+# A record of our own, which Keras passes over. A config cannot say which parts of a subclass are frozen.
 _TRAINABLE = "kerasnet_trainable"
-_BUILT_FOR = "kerasnet_built_for"
+_ONCE_PRIVATE = re.compile(r"/((query|key|value|output)_dense/vars)$")
 
 
 def write_weights(model: Layer, stream: IO[bytes], include_optimizer: bool = True) -> None:
@@ -37,7 +38,7 @@ def write_weights(model: Layer, stream: IO[bytes], include_optimizer: bool = Tru
                 store = {str(index): variable for index, variable in enumerate(holder.variables)}
                 built_for = [paths.get(id(variable), "").encode() for variable in holder._trainable_variables]
                 if built_for and all(built_for):
-                    root[f"{place.path}/{_BUILT_FOR}"] = np.array(built_for)
+                    root[f"{place.path}/{BUILT_FOR}"] = np.array(built_for)
             else:
                 continue
             group.attrs["name"] = holder.name
@@ -73,17 +74,19 @@ def read_weights(model: Layer, contents: Contents, restoration: Restoration, *, 
 
 
 def _match_layer(place: Place, contents: Contents, restoration: Restoration) -> None:
-    layer, arrays = place.holder, contents.groups.get(place.variables_path, {})
+    layer, arrays = place.holder, contents.groups.get(_path_in(contents, place), {})
     if type(layer).load_own_variables is not Layer.load_own_variables:
         restoration.delegate(layer, arrays)
     elif arrays and not layer.built and not layer._own_weights():
         restoration.mismatch(f"The layer {layer.name!r} is not built. Call the model on an input first.")
     else:
-        restoration.match(f"The layer {layer.name!r}", layer._own_weights(), _numbered(arrays))
+        restoration.match(f"The layer {layer.name!r}", layer._own_weights(), list(arrays.values()))
 
 
-def _numbered(arrays: dict[str, Stored]) -> list[Stored]:
-    return [arrays[key] for key in sorted(arrays, key=lambda key: (len(key), key))]
+def _path_in(contents: Contents, place: Place) -> str:
+    """Earlier releases of Keras had an underscore before the names of attention's projections."""
+    path = place.variables_path
+    return path if path in contents.groups else _ONCE_PRIVATE.sub(r"/_\1", path)
 
 
 def _freeze_as_saved(place: Place, contents: Contents) -> None:
@@ -100,7 +103,7 @@ def _freeze_as_saved(place: Place, contents: Contents) -> None:
 
 def _unclaimed(places: list[Place], contents: Contents) -> list[str]:
     """Optimizers, known by their step count, and the metrics that Keras used to save, may be left out."""
-    claimed = {place.variables_path for place in places}
+    claimed = {_path_in(contents, place) for place in places}
     return sorted(
         path.removesuffix("/vars")
         for path, arrays in contents.groups.items()
@@ -113,27 +116,16 @@ def _match_optimizer(
     place: Place, contents: Contents, weights: dict[str, Any], restoration: Restoration, is_new: bool
 ) -> None:
     optimizer, owner = place.holder, place.parent
-    arrays = _numbered(contents.groups[place.variables_path])
+    arrays = list(contents.groups[place.variables_path].values())
     if isinstance(owner, Optimizer):
         return  # Its variables are among those of the outer one.
     trainable = owner.trainable_variables if getattr(owner, "optimizer", None) is optimizer else None
-    if (record := contents.array_at(f"{place.path}/{_BUILT_FOR}")) is not None:
+    if (record := contents.array_at(f"{place.path}/{BUILT_FOR}")) is not None:
         paths = [hdf5.text_of(path) for path in record.array()]
         built_for = [weights[path] for path in dict.fromkeys(paths) if path in weights]
         # The usual training step hands the optimizer every trainable weight, so it must know them all.
         is_usual = trainable and not is_new and is_builtin(getattr(type(owner), "train_step", None))
         if not is_usual or set(map(id, trainable or ())) <= set(map(id, built_for)):
             trainable = built_for
-    match_slots(optimizer, trainable, arrays, restoration)
-
-
-def match_slots(optimizer: Optimizer, built_for: list[Any] | None, values: list[Any], restoration: Restoration) -> None:
-    """Plans to load an optimizer's state, and builds it if the saved one was built."""
-    owner = f"The optimizer {optimizer.name!r}"
-    if not optimizer.built and len(values) > len(optimizer.variables):
-        if built_for is None:
-            errors.warn(f"{owner} starts afresh, because the file does not say which weights it was built for.")
-            return
-        optimizer.build(built_for)
-        optimizer.built = True
-    restoration.match(owner, optimizer.variables, values)
+    values = from_keras2(optimizer, arrays, len(trainable or ())) if contents.is_from_keras2 else arrays
+    match_slots(optimizer, trainable, values, restoration)

@@ -1,0 +1,82 @@
+"""Files that released versions wrote, which every later one must load.
+
+A release that changes a format adds a folder with `python -m tests.kerasnet.saving.test_fixtures FOLDER`.
+The folders that exist are never written again.
+"""
+
+import json
+import pickle
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kerasnet as keras
+from kerasnet import layers, ops
+from tests.kerasnet.training.programs import labels, rows, with_fixed_weights
+from tests.oracle import assert_close
+
+FOLDERS = sorted((Path(__file__).parent / "fixtures").glob("format_*"))
+
+
+def architecture():
+    tokens, series = keras.Input((3,), dtype="int32", name="tokens"), keras.Input((4, 2), name="series")
+    words = layers.Bidirectional(layers.GRU(1))(layers.Embedding(5, 2, mask_zero=True)(tokens))
+    steps = layers.BatchNormalization()(layers.Conv1D(2, 2, use_bias=False)(series))
+    head = keras.Sequential([keras.Input((2,)), layers.Dense(2, activation="tanh")])
+    mixed = head(words) + 2 * head(steps[:, -1])
+    model = keras.Model({"tokens": tokens, "series": series}, ops.clip(mixed, ops.min(mixed) / 2, 10.0))
+    model.compile(keras.optimizers.Adam(0.01, epsilon=1e-3), "mse", metrics=["mae"], run_eagerly=True)
+    return model
+
+
+def observed(model, data):
+    """The predictions, and those after one more step, which depend on the optimizer's state."""
+    x = {key: np.array(value) for key, value in data["x"].items()}
+    loaded = model(x).numpy().tolist()
+    model.train_on_batch(x, np.array(data["y"]))
+    return {"loaded": loaded, "after_a_step": model(x).numpy().tolist()}
+
+
+def with_weights(model, path):
+    model.load_weights(path)
+    return model
+
+
+READERS = {
+    "model.keras": keras.models.load_model,
+    "model.h5": keras.models.load_model,
+    "model.pickle": lambda path: pickle.loads(path.read_bytes()),
+    "model.weights.h5": lambda path: with_weights(architecture(), path),
+    "model.json": lambda path: with_weights(keras.models.model_from_json(path.read_text()), path.with_suffix(".keras")),
+}
+
+
+@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_released_file_predicts_and_trains_as_it_did(folder, name):
+    data = json.loads((folder / "expected.json").read_text())
+    assert_close(observed(READERS[name](folder / name), data), data["outputs"])
+
+
+def test_the_present_format_has_its_fixtures():
+    assert f"format_{keras.saving.limits.FORMAT_VERSION}" in [folder.name for folder in FOLDERS]
+
+
+def write(folder):
+    folder.mkdir()
+    x, y = {"tokens": labels(9, 5).reshape(3, 3), "series": rows(3, 4, 2)}, rows(3, 2, seed=1)
+    model = with_fixed_weights(architecture())
+    model.fit(x, y, epochs=2, shuffle=False, verbose=0)
+    model.save(folder / "model.keras")
+    model.save(folder / "model.h5")
+    model.save_weights(folder / "model.weights.h5")
+    (folder / "model.pickle").write_bytes(pickle.dumps(model))
+    (folder / "model.json").write_text(model.to_json())
+    data = {"x": {key: value.tolist() for key, value in x.items()}, "y": y.tolist()}
+    (folder / "expected.json").write_text(json.dumps(data | {"outputs": observed(model, data)}))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))
