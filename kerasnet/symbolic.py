@@ -9,7 +9,7 @@ import numpy as np
 
 from kerasnet import config
 from kerasnet.naming import auto_name
-from kerasnet.serialization import Configurable
+from kerasnet.serialization import Config, Configurable, serialize_keras_object
 from kerasnet_core import errors, nest
 from kerasnet_core.dispatch import convert_to_tensor, init_scope
 from kerasnet_core.dtypes import DTypeLike, as_dtype
@@ -134,6 +134,10 @@ class FunctionCall(Operation):
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **self.fixed, **kwargs)
+
+    def get_config(self) -> Config:
+        # A bare name, as a loss or an activation has elsewhere, would not say which module it is from.
+        return super().get_config() | {"function": serialize_keras_object(self.function)}
 
 
 def operation(function: Function) -> Function:

@@ -13,7 +13,7 @@ from kerasnet.losses.loss import MEAN, LossFunctionWrapper
 from kerasnet.losses.matching import one_hot_paired, paired, sparse_paired
 from kerasnet.losses.regression import mean_along
 from kerasnet.losses.wrapping import averages_last_axis
-from kerasnet.symbolic import set_mask
+from kerasnet.symbolic import operation, set_mask
 from kerasnet_core.checks import within_range
 from kerasnet_core.ops import array, math, nn
 from kerasnet_core.ops.array.sizes import dimension
@@ -54,6 +54,7 @@ def _mixed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
     return hard * (1 - label_smoothing) + uniform * label_smoothing if label_smoothing else hard
 
 
+@operation
 @averages_last_axis
 def binary_crossentropy(
     y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
@@ -64,6 +65,7 @@ def binary_crossentropy(
     return mean_along(ops.binary_crossentropy(_mixed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
 
 
+@operation
 @averages_last_axis
 def binary_focal_crossentropy(
     y_true: TensorLike,
@@ -96,6 +98,7 @@ def _smoothed_pair(y_true: Any, y_pred: Any, who: str, label_smoothing: float, a
     return y_true, y_pred
 
 
+@operation
 def categorical_crossentropy(
     y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Tensor:
@@ -116,6 +119,7 @@ def _focal(y_true: Tensor, y_pred: Tensor, alpha: Any, gamma: float, from_logits
     return -math.reduce_sum(weights * (1 - probability) ** gamma * y_true * math.log(probability), axis)
 
 
+@operation
 def categorical_focal_crossentropy(
     y_true: TensorLike,
     y_pred: TensorLike,
@@ -154,6 +158,7 @@ def _one_hot(labels: Tensor, y_pred: Tensor) -> Tensor:
     return array.one_hot(labels, classes, dtype=y_pred.dtype)
 
 
+@operation
 def sparse_categorical_crossentropy(
     y_true: TensorLike,
     y_pred: TensorLike,
@@ -175,6 +180,7 @@ def sparse_categorical_crossentropy(
     return _masked(values, mask)
 
 
+@operation
 def sparse_categorical_focal_crossentropy(
     y_true: TensorLike,
     y_pred: TensorLike,
@@ -191,12 +197,14 @@ def sparse_categorical_focal_crossentropy(
     return _masked(_focal(_one_hot(labels, y_pred), y_pred, alpha, gamma, from_logits, -1), mask)
 
 
+@operation
 def categorical_generalized_cross_entropy(y_true: TensorLike, y_pred: TensorLike, q: float) -> Tensor:
     """`(1 - p ** q) / q` for the predicted probability `p` of each integer label. A large `q` forgives bad labels."""
     labels, y_pred = sparse_paired(y_true, y_pred, "categorical_generalized_cross_entropy")
     return (1 - math.reduce_sum(_one_hot(labels, y_pred) * y_pred, -1) ** q) / q
 
 
+@operation
 def kl_divergence(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
     """The sum of `y_true * log(y_true / y_pred)` over the last axis, which holds two distributions."""
     y_true, y_pred = (

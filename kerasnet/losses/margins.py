@@ -6,7 +6,7 @@ from kerasnet.losses.loss import MEAN, LossFunctionWrapper
 from kerasnet.losses.matching import as_type, one_hot_paired, paired, sparse_paired
 from kerasnet.losses.regression import mean_along
 from kerasnet.losses.wrapping import averages_last_axis
-from kerasnet.symbolic import set_mask
+from kerasnet.symbolic import operation, set_mask
 from kerasnet_core import dtypes
 from kerasnet_core.ops import array, linalg, math, nn
 from kerasnet_core.ops.array.sizes import dimensions
@@ -29,18 +29,21 @@ def _shortfall(y_true: Tensor, y_pred: Tensor) -> Tensor:
     return math.maximum(1 - array.where(is_binary, 2 * y_true - 1, y_true) * y_pred, 0)
 
 
+@operation
 @averages_last_axis
 def hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
     """The mean of `max(1 - y_true * y_pred, 0)` over the last axis. Labels are -1 and 1, or else all 0 and 1."""
     return mean_along(_shortfall(*paired(y_true, y_pred, "hinge")))
 
 
+@operation
 @averages_last_axis
 def squared_hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
     """Like `hinge`, with each term squared."""
     return mean_along(math.square(_shortfall(*paired(y_true, y_pred, "squared_hinge"))))
 
 
+@operation
 def categorical_hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
     """By how much the score of each one-hot label fails to beat every other score by 1."""
     y_true, y_pred = one_hot_paired(y_true, y_pred, "categorical_hinge")
@@ -48,6 +51,7 @@ def categorical_hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
     return math.maximum(rival - own + 1, 0)
 
 
+@operation
 def circle(
     y_true: TensorLike,
     y_pred: TensorLike,

@@ -126,6 +126,34 @@ def test_functions_with_effects_are_no_steps_of_a_model():
         tf.assert_equal(kerasnet.Input((1,)), 0.0)
 
 
+def model_with_a_symbolic_loss(keras):
+    inputs = keras.Input((6,))
+    code = keras.layers.Dense(2, kernel_initializer="identity")(inputs)
+    rebuilt = keras.layers.Dense(6, kernel_initializer="identity")(code)
+    aside = keras.layers.Dense(1, kernel_initializer="ones")(code)
+    model = keras.Model(inputs, rebuilt)
+    model.add_loss(keras.backend.mean(keras.losses.mse(inputs, rebuilt)))
+    model.add_loss(0.1 * keras.backend.mean(keras.backend.square(aside)))
+    model.compile("sgd")
+    return model
+
+
+def history_without_targets(keras):
+    model = model_with_a_symbolic_loss(keras)
+    return model.fit(ROWS, epochs=3, validation_data=(ROWS, None), verbose=0).history, model(ROWS).numpy()
+
+
+def test_a_functional_model_takes_symbolic_losses(oracle):
+    assert_close(history_without_targets(kerasnet), oracle.tf_keras(history_without_targets))
+
+
+def test_symbolic_losses_are_saved_with_the_model(tmp_path):
+    model = model_with_a_symbolic_loss(kerasnet)
+    model.save(tmp_path / "model.keras")
+    loaded = kerasnet.models.load_model(tmp_path / "model.keras")
+    assert loaded.evaluate(ROWS, verbose=0) == pytest.approx(model.evaluate(ROWS, verbose=0))
+
+
 def backend_results(keras):
     backend = keras.backend
     first, second = backend.variable([1.0, 2.0]), backend.variable([0.0])
