@@ -17,6 +17,7 @@ from kerasnet import (
     models,
     ops,
     optimizers,
+    preprocessing,
     random,
     regularizers,
     unsupported,
