@@ -1,0 +1,32 @@
+"""The layers of the VGG networks (Simonyan and Zisserman, 2014), which differ only in depth."""
+
+import functools
+from typing import Any
+
+from kerasnet import layers
+from kerasnet.applications.frame import Network
+from kerasnet.applications.published import weight_files
+
+__all__: list[str] = []
+
+_FILTERS = (64, 128, 256, 512, 512)
+
+
+def _body(depths: tuple[int, ...], x: Any) -> Any:
+    for block, (filters, depth) in enumerate(zip(_FILTERS, depths, strict=True), 1):
+        for step in range(1, depth + 1):
+            x = layers.Conv2D(filters, 3, padding="same", activation="relu", name=f"block{block}_conv{step}")(x)
+        x = layers.MaxPooling2D(2, name=f"block{block}_pool")(x)
+    return x
+
+
+def _top(x: Any) -> Any:
+    x = layers.Flatten(name="flatten")(x)
+    for name in ("fc1", "fc2"):
+        x = layers.Dense(4096, activation="relu", name=name)(x)
+    return x
+
+
+def network(name: str, depths: tuple[int, ...]) -> Network:
+    """`depths` is the number of convolutions in each block."""
+    return Network(name, functools.partial(_body, depths), weight_files(name, name), top=_top)

@@ -1,0 +1,11 @@
+"""VGG with 19 layers of weights."""
+
+from kerasnet.applications.imagenet_utils import decode_predictions
+from kerasnet.applications.imagenet_utils import preprocess_for_caffe as preprocess_input
+from kerasnet.applications.vgg import network
+
+__all__ = ["VGG19", "decode_predictions", "preprocess_input"]
+
+VGG19 = network("vgg19", (2, 2, 4, 4, 4)).constructor(
+    "VGG19", "VGG-19, for images of 224x224 pixels or at least 32x32."
+)

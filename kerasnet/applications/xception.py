@@ -1,0 +1,48 @@
+"""Xception (Chollet, 2016)."""
+
+from typing import Any
+
+from kerasnet import layers
+from kerasnet.applications.frame import Network, normalized
+from kerasnet.applications.imagenet_utils import decode_predictions
+from kerasnet.applications.imagenet_utils import preprocess_for_tf as preprocess_input
+from kerasnet.applications.published import weight_files
+
+__all__ = ["Xception", "decode_predictions", "preprocess_input"]
+
+# The filters of each separable convolution, from block 2 on. A block of two also halves the height and the width.
+_BLOCKS = [(128, 128), (256, 256), (728, 728), *[(728, 728, 728)] * 8, (728, 1024)]
+
+
+def _relu(x: Any, name: str) -> Any:
+    return layers.Activation("relu", name=f"{name}_act")(x)
+
+
+def _separable(x: Any, name: str, filters: int) -> Any:
+    return normalized(layers.SeparableConv2D(filters, 3, padding="same", use_bias=False, name=name)(x), f"{name}_bn")
+
+
+def _block(x: Any, number: int, widths: tuple[int, ...]) -> Any:
+    shortcut = x
+    for step, filters in enumerate(widths, 1):
+        name = f"block{number}_sepconv{step}"
+        x = _separable(x if (number, step) == (2, 1) else _relu(x, name), name, filters)
+    if len(widths) == 2:
+        x = layers.MaxPooling2D(3, 2, "same", name=f"block{number}_pool")(x)
+        shortcut = normalized(layers.Conv2D(widths[-1], 1, 2, "same", use_bias=False)(shortcut))
+    return layers.Add()([x, shortcut])
+
+
+def _body(x: Any) -> Any:
+    for name, filters, stride in (("block1_conv1", 32, 2), ("block1_conv2", 64, 1)):
+        x = _relu(normalized(layers.Conv2D(filters, 3, stride, use_bias=False, name=name)(x), f"{name}_bn"), name)
+    for number, widths in enumerate(_BLOCKS, 2):
+        x = _block(x, number, widths)
+    for name, filters in (("block14_sepconv1", 1536), ("block14_sepconv2", 2048)):
+        x = _relu(_separable(x, name, filters), name)
+    return x
+
+
+Xception = Network("xception", _body, weight_files("xception", "xception"), size=299, least_size=71).constructor(
+    "Xception", "Xception, for images of 299x299 pixels or at least 71x71."
+)
