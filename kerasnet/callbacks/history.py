@@ -1,5 +1,6 @@
 """The record of a `fit`, and its picture."""
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -81,9 +82,8 @@ class LivePlot(History):
         if self.to_file is not None:
             curves.save(self.figure, self.to_file)
         if curves.is_in_notebook():
-            from IPython.display import DisplayHandle  # type: ignore[import-not-found, unused-ignore]
-
-            is_first, self._display = self._display is None, self._display or DisplayHandle()
+            display = importlib.import_module("IPython.display")  # A notebook has it, and nothing else needs it.
+            is_first, self._display = self._display is None, self._display or display.DisplayHandle()
             (self._display.display if is_first else self._display.update)(self.figure)
         elif self._has_window():
             self.figure.show()

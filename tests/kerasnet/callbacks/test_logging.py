@@ -138,7 +138,7 @@ def test_history_plots_each_metric_at_its_own_epochs_with_names_as_text(tmp_path
     assert list(validation.get_ydata()) == history.history["val_loss"]
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert len(history.plot("val_accuracy").axes) == 1
-    with pytest.raises(ValueError, match="no metric 'acc'.*accuracy, loss"):
+    with pytest.raises(ValueError, match=r"no metric 'acc'.*accuracy, loss"):
         history.plot(["acc"])
 
 
