@@ -23,7 +23,7 @@ from kerasnet.layers.preprocessing.encoding import (
 )
 from kerasnet.layers.preprocessing.vocabularies import WordCounts, fits_on_lines, read_lines
 from kerasnet.serialization import Config
-from kerasnet_core import dtypes
+from kerasnet_core import dtypes, errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.checks import require
 from kerasnet_core.dispatch import control_dependencies, convert_to_tensor
@@ -156,16 +156,20 @@ class Lookup(Layer):
         return list(map(self._as_word, tokens.numpy() if isinstance(tokens, Tensor) else tokens))
 
     def _read(self, path: Path) -> list[Any]:
-        words = []
-        for number, line in enumerate(read_lines(path, self._file_encoding), 1):
+        words, lines = [], read_lines(path, self._file_encoding)
+        for number, line in enumerate(lines, 1):
             try:
                 words.append(self._as_word(self._parsed(line)))
             except ValueError:
                 raise ValueError(
-                    f"Line {number} of {path} must be a {self._word_type.name}, but is {line!r}."
+                    f"Line {number} of {path} must be one {self._word_type.name}, but is {line!r}."
                 ) from None
             if not line and words[-1] not in self._specials[number - 1 : number]:
                 raise ValueError(f"Line {number} of {path} is empty. Remove it, so that no later word's index shifts.")
+        # A lone space is a word in a vocabulary of characters.
+        spaced = [number for number, line in enumerate(lines, 1) if line[1:].endswith((" ", "\t"))]
+        if spaced and self._word_type is dtypes.string:
+            errors.warn(f"Line {spaced[0]} of {path} ends in white space, which counts as part of its word.")
         return words
 
     def _checked(self, words: list[Any]) -> list[Any]:
@@ -204,8 +208,8 @@ class Lookup(Layer):
         factors = np.ones(self.vocabulary_size()) if self._idf_weights is None else self._idf_weights
         self._factors.assign(self._padded(factors))
 
-    def _padded(self, weights: Array) -> Array:
-        return np.pad(weights, (0, self.max_tokens - len(weights))) if self.max_tokens and self._is_padded else weights
+    def _padded(self, factors: Array) -> Array:
+        return np.pad(factors, (0, (self._width() or 0) - len(factors)))
 
     @property
     def _is_padded(self) -> bool:
@@ -299,8 +303,10 @@ class Lookup(Layer):
         return list(map(str, self.get_vocabulary()))
 
     def _vocabulary_config(self) -> Config:
-        """The words are in the config if they came from there, or if lines of text cannot hold them."""
-        if self._as_configured is None and self._words and not fits_on_lines(self._lines()):
+        """The words are in the config if they came from there, or if they would not come back from a file."""
+        # Keras cannot load a file of words beside padded idf_weights, even one of its own.
+        suits_file = fits_on_lines(self._lines()) and not (self._is_padded and self.output_mode == "tf_idf")
+        if self._as_configured is None and self._words and not suits_file:
             listing = self._listing(self._specials + self._words, self._idf_weights)
         else:
             listing = self._as_configured or {"vocabulary": None, "idf_weights": None}
@@ -325,7 +331,7 @@ class Lookup(Layer):
                 self._publish()
 
     def save_assets(self, dir_path: str | os.PathLike[str]) -> None:
-        if self._vocabulary_config()["vocabulary"] is None:
+        if self._words and self._vocabulary_config()["vocabulary"] is None:
             Path(dir_path, _ASSET).write_bytes("\n".join(self._lines()).encode())
 
     def load_assets(self, dir_path: str | os.PathLike[str]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from kerasnet.layers.preprocessing.adapting import batches_of
 from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode
 from kerasnet.layers.preprocessing.lookups import StringLookup
 from kerasnet.layers.preprocessing.tokens import Tokens, along_last_axis, characters_of, split_by, words_of
-from kerasnet.layers.saved_functions import deserialize_function, serialize_function
 from kerasnet.serialization import Config
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import convert_to_tensor
@@ -24,7 +23,6 @@ __all__ = ["TextVectorization"]
 
 _STANDARDIZATIONS = ("lower_and_strip_punctuation", "lower", "strip_punctuation", None)
 _SPLITS = {"whitespace": words_of, "character": characters_of, None: along_last_axis}
-_FUNCTIONS = ("standardize", "split")
 
 
 class TextVectorization(Layer):
@@ -39,7 +37,7 @@ class TextVectorization(Layer):
     The other arguments are those of `StringLookup`.
     """
 
-    _not_in_config = (*StringLookup._not_in_config, *_FUNCTIONS)
+    _not_in_config = StringLookup._not_in_config
 
     def __init__(
         self,
@@ -61,10 +59,10 @@ class TextVectorization(Layer):
     ) -> None:
         super().__init__(**options)
         self.output_mode = checked_mode(output_mode, ("int", *VECTOR_MODES, "tf_idf"), sparse=sparse, ragged=ragged)
-        self._standardize = (
+        self.standardize = (
             standardize if callable(standardize) else config.one_of(standardize, _STANDARDIZATIONS, "standardize")
         )
-        self._split = split if callable(split) else config.one_of(split, tuple(_SPLITS), "split")
+        self.split = split if callable(split) else config.one_of(split, tuple(_SPLITS), "split")
         self.ngrams = tuple(ngrams) if isinstance(ngrams, list) else ngrams
         if ngrams is None or isinstance(ngrams, list | tuple):
             self._ngram_widths = [whole_number(width, "Each of ngrams") for width in ngrams or ()]
@@ -117,7 +115,7 @@ class TextVectorization(Layer):
         """
         self.reset_state()
         for batch in batches_of(data, steps, batch_size):
-            self.update_state(batch.ravel() if self._split is not None else batch.reshape(len(batch), -1))
+            self.update_state(batch.ravel() if self.split is not None else batch.reshape(len(batch), -1))
         self.finalize_state()
 
     def reset_state(self) -> None:
@@ -135,7 +133,7 @@ class TextVectorization(Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         lookup, texts = self._lookup_layer, self._standardized(inputs)
-        if self._split is None and not self._ngram_widths and self.output_sequence_length is None:
+        if self.split is None and not self._ngram_widths and self.output_sequence_length is None:
             return lookup.call(texts)
         tokens = self._tokens(texts)
         indices = lookup._indices(tokens.values)
@@ -154,31 +152,25 @@ class TextVectorization(Layer):
         texts = convert_to_tensor(inputs, dtype_hint=dtypes.string)
         if texts.dtype is not dtypes.string:
             raise TypeError(f"Expected text, but got {texts.dtype.name}. A model's Input needs dtype='string'.")
-        if callable(self._standardize):
-            return convert_to_tensor(self._standardize(texts), dtypes.string)
-        steps = self._standardize or ""
+        if callable(self.standardize):
+            return convert_to_tensor(self.standardize(texts), dtypes.string)
+        steps = self.standardize or ""
         texts = strings.lower(texts) if "lower" in steps else texts
         return strings.regex_replace(texts, "[[:punct:]]", "") if "strip_punctuation" in steps else texts
 
     def _tokens(self, texts: Tensor) -> Tokens:
-        if self._split is not None and len(texts.shape) > 1:
+        if self.split is not None and len(texts.shape) > 1:
             if texts.shape[-1] not in (1, None):
                 raise ValueError(
                     f"Expected one text in each row, as (batch,) or (batch, 1), but got shape {texts.shape}. "
                     "If they are split already, pass split=None."
                 )
             texts = array.squeeze(texts, [-1])
-        tokens = split_by(self._split, texts) if callable(self._split) else _SPLITS[self._split](texts)
+        tokens = split_by(self.split, texts) if callable(self.split) else _SPLITS[self.split](texts)
         return tokens.ngrams(self._ngram_widths) if self._ngram_widths else tokens
 
     def get_config(self) -> Config:
-        functions = {key: serialize_function(getattr(self, f"_{key}")) for key in _FUNCTIONS}
-        return super().get_config() | functions | self._lookup_layer._vocabulary_config()
-
-    @classmethod
-    def from_config(cls, config: Config) -> Self:
-        functions = {key: deserialize_function(config[key]) for key in _FUNCTIONS if key in config}
-        return super().from_config(config | functions)
+        return super().get_config() | self._lookup_layer._vocabulary_config()
 
     # Keras reads and writes the lookup's state under this layer's path too.
 

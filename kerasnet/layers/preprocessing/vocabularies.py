@@ -42,7 +42,7 @@ def read_lines(path: Path, encoding: str = "utf-8", least: int = 0) -> list[str]
         text = path.read_bytes().decode(encoding)
     except UnicodeError as error:
         raise ValueError(f"The vocabulary file {path} is not {encoding} text: {error}.") from None
-    lines = re.split("\r?\n", text.removeprefix("\N{BYTE ORDER MARK}"))
+    lines = re.split("\r\n?|\n", text.removeprefix("\N{BYTE ORDER MARK}"))
     while len(lines) > least and not lines[-1]:
         lines.pop()
     return lines
