@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test bench notebook
 
 demo: .venv/installed
 	$(BIN)/python examples/convnet.py
@@ -10,11 +10,14 @@ test: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -n 2 --dist loadfile
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/training.py $(ARGS)
+
+notebook: .venv/installed-notebook
+	$(BIN)/jupyter lab examples
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,7 @@ import sys as _sys
 
 from kerasnet import (
     activations,
+    applications,
     backend,
     callbacks,
     config,
@@ -20,6 +21,7 @@ from kerasnet import (
     preprocessing,
     random,
     regularizers,
+    saving,
     unsupported,
     utils,
 )

@@ -5,10 +5,11 @@ Each worker's loss is its estimate of the whole batch's loss, and its gradients 
 
 import contextlib
 import contextvars
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ParamSpec
 
 from kerasnet_core import devices, nest
 from kerasnet_core.autodiff import custom_gradient
@@ -18,6 +19,8 @@ from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor
 
 TIMEOUT_SECONDS = 300.0
+
+Arguments = ParamSpec("Arguments")
 
 _cluster: Cluster | None = None
 _strategy: contextvars.ContextVar["Strategy | None"] = contextvars.ContextVar("strategy", default=None)
@@ -125,6 +128,17 @@ def get_strategy() -> Strategy:
 def is_chief() -> bool:
     """Whether this process is the one that prints and writes, as any is outside a cluster."""
     return _cluster is None or _cluster.rank == 0
+
+
+def chief_only(write: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    """Decorates a function that writes files, so that other workers leave it out."""
+
+    @functools.wraps(write)
+    def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        if is_chief():
+            write(*args, **kwargs)
+
+    return wrapper
 
 
 @contextlib.contextmanager

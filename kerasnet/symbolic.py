@@ -77,6 +77,17 @@ class Node:
         self.operation._inbound_nodes.append(self)
 
 
+class replaceable:
+    """A property that gives way to an attribute of the same name, which Keras lets a subclass set."""
+
+    def __init__(self, getter: Callable[[Any], Any]) -> None:
+        self._getter = getter
+        self.__doc__ = getter.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        return self if instance is None else self._getter(instance)
+
+
 class Operation(Configurable):
     """A step of a functional model: a layer, or a function of `ops`."""
 
@@ -108,11 +119,11 @@ class Operation(Configurable):
         """The symbolic output of the first call, or a list of several."""
         return _bare(self._first_node().output_tensors)
 
-    @property
+    @replaceable
     def input_shape(self) -> Any:
         return shapes_of(self.input)
 
-    @property
+    @replaceable
     def output_shape(self) -> Any:
         return shapes_of(self.output)
 

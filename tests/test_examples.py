@@ -23,6 +23,7 @@ NOTEBOOKS = sorted(path.name for path in EXAMPLES.glob("*.ipynb"))
 
 # The bounds of figures that each example prints, as "label: number".
 FIGURES = {
+    "fine_tuning.py": {"Validation accuracy": (0.6, 1)},
     "convnet.py": {"Test accuracy": (0.80, 1)},
     "custom_layer_and_step.py": {
         "Sequential, accuracy on nudged pictures": (0, 0.5),

@@ -10,6 +10,7 @@ from typing import Any
 from kerasnet.callbacks import random_state
 from kerasnet.callbacks.callback import Callback, Plan
 from kerasnet.callbacks.intervals import Periodic, checked_interval
+from kerasnet.distribute import chief_only, is_chief
 from kerasnet.optimizers import Optimizer
 from kerasnet.saving.object_graphs import Restoration, graph_of
 from kerasnet.saving.state_files import DamagedFileError, damaged, in_memory, read_state, write_state
@@ -91,7 +92,7 @@ class BackupAndRestore(Periodic):
     # What a backup holds.
 
     def _back_up(self) -> None:
-        model, position = self.model, self.model._position
+        model, position = self.model, self.model._fit_position
         training = {
             "classes": self._classes(),
             "objects": graph_of(self._objects(position.step)),
@@ -148,14 +149,14 @@ class BackupAndRestore(Periodic):
             self._restore_callbacks(states)
 
         restore()
-        position = self.model._position
+        position = self.model._fit_position
         position.epoch, position.step, position.seed = epoch, step, seed
         self.model.stop_training = is_stopped
         if step and steps != self.params["steps"]:
             errors.warn(f"The backup's epochs had {steps} steps, unlike these, so epoch {epoch + 1} starts over.")
             position.step = 0
         self._restore_again = restore if step else None
-        if self.params["verbose"]:
+        if self.params["verbose"] and is_chief():
             where = f"step {position.step} of epoch {epoch + 1}" if position.step else f"epoch {epoch}"
             print(f"Resuming after {where}, from the backup in {self.backup_dir}.")
 
@@ -193,6 +194,7 @@ class BackupAndRestore(Periodic):
                 self._is_latest_damaged = True
         return None
 
+    @chief_only
     def _write(self, backup: dict[str, Any]) -> None:
         latest, previous = self._files()
         latest.parent.mkdir(parents=True, exist_ok=True)
@@ -201,6 +203,7 @@ class BackupAndRestore(Periodic):
         write_state(latest, "backup", backup)
         self._is_latest_damaged = False
 
+    @chief_only
     def _delete(self) -> None:
         for path in reversed(self._files()):
             path.unlink(missing_ok=True)

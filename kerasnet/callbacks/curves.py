@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kerasnet.distribute import chief_only
 from kerasnet_core.files import PathLike, replacing
 
 __all__: list[str] = []
@@ -73,6 +74,7 @@ def _is_number(value: Any) -> bool:
     return np.ndim(value) == 0 and np.asarray(value).dtype.kind in "biufV"
 
 
+@chief_only
 def save(figure: Any, path: PathLike) -> None:
     with replacing(path) as temporary:
         figure.savefig(temporary, format=Path(path).suffix[1:] or "png")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kerasnet.callbacks.callback import Callback, Logs, Plan
+from kerasnet.distribute import chief_only
 from kerasnet_core.files import PathLike, replacing
 
 __all__ = ["CSVLogger", "ProgbarLogger"]
@@ -66,6 +67,7 @@ class CSVLogger(Callback):
             raise ValueError(f"{self.filename!r} is not a log with the separator {self.sep!r}. Choose another name.")
         return rows
 
+    @chief_only
     def _write(self, rows: list[list[str]], is_whole: bool) -> None:
         text = io.StringIO()
         csv.writer(text, delimiter=self.sep).writerows(rows)

@@ -7,6 +7,7 @@ from typing import Any
 from kerasnet.callbacks.callback import Logs
 from kerasnet.callbacks.intervals import Periodic, checked_interval
 from kerasnet.callbacks.monitoring import MonitorCallback
+from kerasnet.distribute import chief_only
 from kerasnet_core.files import PathLike
 
 __all__ = ["ModelCheckpoint"]
@@ -83,6 +84,7 @@ class ModelCheckpoint(MonitorCallback, Periodic):
                 f"The filepath {self.filepath!r} needs {error}, but there are only {list(fields)}."
             ) from None
 
+    @chief_only
     def _write(self, path: str) -> None:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         (self.model.save_weights if self.save_weights_only else self.model.save)(path, overwrite=True)

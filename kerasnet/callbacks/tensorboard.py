@@ -11,6 +11,7 @@ import numpy as np
 
 from kerasnet.callbacks.callback import Logs
 from kerasnet.callbacks.intervals import Periodic, checked_interval
+from kerasnet.distribute import chief_only
 from kerasnet.layers import Embedding
 from kerasnet_core import errors, summary
 from kerasnet_core.capi.host import Array
@@ -166,12 +167,14 @@ class TensorBoard(Periodic):
 
     # Everything that touches the disk.
 
+    @chief_only
     def _record(self, run: str, summaries: Callable[[], object]) -> None:
         if run not in self._writers:
             self._writers[run] = summary.create_file_writer(Path(self.log_dir, run), max_queue=1000)
         with self._writers[run].as_default(), summary.record_if(True):
             summaries()
 
+    @chief_only
     def _write_file(self, name: str, text: str) -> None:
         Path(self.log_dir).mkdir(parents=True, exist_ok=True)
         with replacing(Path(self.log_dir, name)) as temporary:

@@ -124,7 +124,7 @@ class Layer(Operation):
         }
         if "input" in kwargs:
             args.insert(0, kwargs.pop("input"))
-        return shapes_of(infer_specs(self._run, tuple(args), kwargs))
+        return shapes_of(infer_specs(self._call_on_tensors, tuple(args), kwargs))
 
     def _spec_with_shape(self, shape: tuple[Any, ...]) -> KerasTensor:
         return KerasTensor(shape, self.compute_dtype)
@@ -137,24 +137,24 @@ class Layer(Operation):
             raise RuntimeError(f"{type(self).__name__}.__init__ must call super().__init__() first.")
         if has_symbolic(args) or has_symbolic(kwargs.values()):
             return Node(self, args, kwargs, self.compute_output_spec(*args, **kwargs)).output_structure
-        return self._run(*args, **kwargs)
+        return self._call_on_tensors(*args, **kwargs)
 
     def compute_output_spec(self, *args: Any, **kwargs: Any) -> Any:
         if is_builtin(type(self).compute_output_shape):
-            return infer_specs(self._run, args, kwargs)
+            return infer_specs(self._call_on_tensors, args, kwargs)
         arguments = Arguments(signature_of(type(self).call), args, kwargs)
-        self._prepare(arguments)
+        self._check_and_build(arguments)
         traced = None
         # A trace builds sublayers and finds types and masks, but a layer that declares its shape may not allow one.
         with contextlib.suppress(Exception):
-            traced = infer_specs(self._run, args, kwargs)
+            traced = infer_specs(self._call_on_tensors, args, kwargs)
         shapes = _shapes_for(type(self).compute_output_shape, arguments)
         declared = map_shapes(self._spec_with_shape, self.compute_output_shape(*shapes.values()))
         for spec, found in zip(symbolic_leaves(declared), symbolic_leaves(traced), strict=False):
             spec.dtype, spec._keras_mask = found.dtype, get_mask(found)
         return declared
 
-    def _run(self, *args: Any, **kwargs: Any) -> Any:
+    def _call_on_tensors(self, *args: Any, **kwargs: Any) -> Any:
         arguments = Arguments(signature_of(type(self).call), args, kwargs)
         outer = current.training, current.number, scope.compute_dtype
         compute_dtype = as_dtype(self.compute_dtype)
@@ -167,11 +167,11 @@ class Layer(Operation):
             if self._last_call != current.number:
                 self._last_call, self._added_losses = current.number, []
             mask = arguments.pass_masks()
-            self._prepare(arguments)
+            self._check_and_build(arguments)
             scope.compute_dtype = compute_dtype if self.compute_dtype != self.variable_dtype else None
             with name_scope(self.name):
                 outputs = self.call(*arguments.args, **arguments.kwargs)
-            self._finish(arguments.first, mask, outputs)
+            self._regularize_and_mask(arguments.first, mask, outputs)
         except (ValueError, TypeError, errors.OpError) as error:
             _blame(error, self, arguments.first)
             raise
@@ -179,15 +179,15 @@ class Layer(Operation):
             current.training, current.number, scope.compute_dtype = outer
         return outputs
 
-    def _prepare(self, arguments: Arguments) -> None:
-        self._check_inputs(arguments.first)
+    def _check_and_build(self, arguments: Arguments) -> None:
+        self._check_input_spec(arguments.first)
         if not self.built:
             if type(self).build is Layer.build:
                 shapes = arguments.shapes()
                 self._mark_built(shapes if len(shapes) > 1 else {"input_shape": next(iter(shapes.values()), None)})
             else:
                 self.build(**_shapes_for(type(self).build, arguments))
-                self._check_inputs(arguments.first)
+                self._check_input_spec(arguments.first)
 
     def _mark_built(self, shapes: dict[str, Any]) -> None:
         self._build_shapes, self.built = shapes, True
@@ -195,7 +195,7 @@ class Layer(Operation):
             self.set_weights(self._initial_weights)
             self._initial_weights = None
 
-    def _check_inputs(self, inputs: Any) -> None:
+    def _check_input_spec(self, inputs: Any) -> None:
         if self.input_spec is not None:
             specs = [self.input_spec] if isinstance(self.input_spec, InputSpec) else self.input_spec
             tensors = nest.flatten(inputs)
@@ -205,7 +205,7 @@ class Layer(Operation):
                 if spec is not None:
                     spec.check(tensor)
 
-    def _finish(self, inputs: Any, mask: Any, outputs: Any) -> None:
+    def _regularize_and_mask(self, inputs: Any, mask: Any, outputs: Any) -> None:
         tensors = [leaf for leaf in nest.flatten(outputs) if isinstance(leaf, Tensor)]
         if self.activity_regularizer is not None:
             for tensor in tensors:

@@ -9,6 +9,7 @@ from kerasnet.layers.layer import Layer
 from kerasnet.models import summary
 from kerasnet.models.added_losses import with_loss
 from kerasnet.models.structure import Structure, node_of
+from kerasnet.saving.export import export_model
 from kerasnet.saving.graphs import describe_graph, rebuild_graph
 from kerasnet.saving.storing import model_to_json
 from kerasnet.serialization import (
@@ -20,7 +21,7 @@ from kerasnet.serialization import (
     serialize_value,
     with_shared_objects,
 )
-from kerasnet.symbolic import KerasTensor, has_symbolic, map_shapes, set_mask
+from kerasnet.symbolic import KerasTensor, has_symbolic, map_shapes, replaceable, set_mask
 from kerasnet.training.fitting import Fittable
 from kerasnet.variables import each_once
 from kerasnet_core import nest
@@ -68,7 +69,7 @@ class Model(Fittable):
         return self._structure.run(tensors)
 
     def _spec_with_shape(self, shape: tuple[Any, ...]) -> KerasTensor:
-        return KerasTensor(shape, self.inputs[0].dtype if self.inputs else self.compute_dtype)
+        return KerasTensor(shape, self._structure.inputs[0].dtype if self._structure else self.compute_dtype)
 
     def _sublayers(self) -> list[Layer]:
         operations = self._structure.operations if self._structure else []
@@ -90,12 +91,12 @@ class Model(Fittable):
             return found
         raise ValueError(f"There is no layer {name or index!r}. The layers are {[layer.name for layer in layers]}.")
 
-    @property
+    @replaceable
     def inputs(self) -> Any:
         """The symbolic inputs in a flat list, or `None` for a model that has none."""
         return self._structure and self._structure.inputs
 
-    @property
+    @replaceable
     def outputs(self) -> Any:
         """The symbolic outputs in a flat list, or `None` for a model that has none."""
         return self._structure and self._structure.outputs
@@ -113,6 +114,9 @@ class Model(Fittable):
         for layer in self._flatten_layers():
             if getattr(layer, "stateful", False):
                 layer.reset_state()  # type: ignore[attr-defined]
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self)
 
     def summary(
         self,
@@ -181,6 +185,8 @@ class Model(Fittable):
     def load_weights(self, filepath: PathLike, skip_mismatch: bool = False, *, by_name: bool = False) -> None:
         """Loads the weights in a file, or if that fails, changes none. See `saving.load_weights`."""
         saving.load_weights(self, filepath, skip_mismatch, by_name=by_name)
+
+    export = export_model
 
     def _is_functional(self) -> bool:
         return self._structure is not None

@@ -89,13 +89,13 @@ class Sequential(Model):
         if not self._chain and input_shape is not None:
             self._connect(tuple(input_shape), is_text=False)
 
-    def _prepare(self, arguments: Arguments) -> None:
+    def _check_and_build(self, arguments: Arguments) -> None:
         first = arguments.first
         if not self.built and type(self).build is Sequential.build and isinstance(first, Tensor) and first.shape.rank:
             keeps_state = any(getattr(layer, "stateful", False) for layer in self._flatten_layers())
             self._connect((first.shape[0] if keeps_state else None, *first.shape[1:]), first.dtype is dtypes.string)
         elif type(self).build is not Sequential.build:
-            super()._prepare(arguments)
+            super()._check_and_build(arguments)
         self.built = True
 
     def _connect(self, batch_shape: tuple[Any, ...], is_text: bool) -> None:
@@ -157,7 +157,12 @@ def _declared_input(layer: Layer) -> InputLayer | None:
     """The input that a first layer asks for, by `input_shape=` or by being a model that has one."""
     if layer._declared_input_shape is not None:
         return InputLayer(batch_shape=layer._declared_input_shape, dtype=_input_dtype(layer))
-    if isinstance(layer, Model) and len(layer.inputs or ()) == 1 and getattr(layer, "_has_declared_input", True):
+    if (
+        isinstance(layer, Model)
+        and layer._structure
+        and len(layer.inputs) == 1
+        and getattr(layer, "_has_declared_input", True)
+    ):
         return InputLayer(batch_shape=layer.inputs[0].shape, dtype=layer.inputs[0].dtype)
     return None
 
@@ -165,4 +170,4 @@ def _declared_input(layer: Layer) -> InputLayer | None:
 def _input_dtype(layer: Layer) -> str:
     if isinstance(layer, Sequential) and layer.layers and not layer.inputs:
         return _input_dtype(layer.layers[0])
-    return str(layer.inputs[0].dtype) if isinstance(layer, Model) and layer.inputs else layer.variable_dtype
+    return str(layer.inputs[0].dtype) if isinstance(layer, Model) and layer._structure else layer.variable_dtype

@@ -18,7 +18,7 @@ def table(model: Any, expand_nested: bool, show_trainable: bool, layer_range: Se
         first, last = (layers.index(model.get_layer(name)) for name in layer_range)
         layers = layers[first : last + 1]
     nodes = model._structure.nodes if model._structure else ()
-    is_chain = all(len(node.input_tensors) <= 1 for node in nodes) and len(model.outputs or ()) <= 1
+    is_chain = all(len(node.input_tensors) <= 1 for node in nodes) and not (nodes and model.outputs[1:])
     heading = ["Layer (type)", "Output Shape", "Param #", "Connected to", "Trainable"]
     shown = [0, 1, 2, *([] if is_chain else [3]), *([4] if show_trainable else [])]
     return [[row[column] for column in shown] for row in (heading, *_rows(model, layers, expand_nested, ""))]

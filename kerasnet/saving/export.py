@@ -19,12 +19,12 @@ __all__ = ["export_model"]
 
 def export_model(
     model: Layer,
-    path: PathLike,
+    filepath: PathLike,
     format: str = "tf_saved_model",
     verbose: bool | None = None,
     input_signature: Sequence[Any] | None = None,
 ) -> None:
-    """Writes what `model` computes for inference to the folder `path`, as the endpoint `serve` and `serving_default`.
+    """Writes what `model` computes for inference to the folder `filepath`, as `serve` and `serving_default`.
 
     `input_signature` lists a `TensorSpec`, `InputSpec`, symbolic tensor or example for each argument, or a list or
     dict of those. By default the inputs are the model's own, for any batch size. `verbose=False` prints nothing.
@@ -33,11 +33,11 @@ def export_model(
         raise ValueError(f"The format {format!r} is not supported. The only one is 'tf_saved_model'.")
     serve = inference_function(model, input_signature)
     signatures = saved_model.save(
-        {"serve": serve}, path, dict.fromkeys(["serve", saved_model.DEFAULT_SIGNATURE], serve)
+        {"serve": serve}, filepath, dict.fromkeys(["serve", saved_model.DEFAULT_SIGNATURE], serve)
     )
     if verbose is None or verbose:
         inputs, outputs = signatures["serve"]
-        print(f"Saved to {os.fspath(path)!r}, with the endpoint 'serve' as {saved_model.DEFAULT_SIGNATURE!r}.")
+        print(f"Saved to {os.fspath(filepath)!r}, with the endpoint 'serve' as {saved_model.DEFAULT_SIGNATURE!r}.")
         for role, specs in (("input", {spec.name: spec for spec in inputs}), ("output", outputs)):
             for name, spec in specs.items():
                 print(f"  {role} {name!r}: {spec.dtype.name} {spec.shape}")

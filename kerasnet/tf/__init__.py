@@ -22,6 +22,7 @@ from kerasnet.tf import (
     nest,
     nn,
     random,
+    saved_model,
     signal,
     sparse,
     strings,

@@ -105,7 +105,7 @@ def refuse_text(data: Any, name: str) -> None:
             example = next((value for value in values if not _is_number(value)), values[0])
             place = name if label is None else f"The column {label!r} of {name}"
             raise ValueError(
-                f"{place} holds text, such as {example!r}, where numbers are needed. "
+                f"{place} holds text, such as {str(example)!r}, where numbers are needed. "
                 "Convert it first, for example with StringLookup or pandas.factorize."
             )
 
@@ -119,7 +119,7 @@ def row_count(x: Any, y: Any, sample_weight: Any) -> int:
         sizes = "; ".join(f"{name} has {str(listed[:8])[1:-1]}" for name, listed in counts.items() if listed)
         raise ValueError(
             f"All arrays need the same number of rows, but {sizes}. "
-            "A list of arrays means several inputs or outputs; np.stack makes one of them."
+            "A list of arrays means several inputs or outputs; np.stack makes one of them. A Dataset needs batch()."
         )
     if not any(distinct):
         raise ValueError("The data has no rows. Check the filter, split or folder that it came from.")
@@ -128,6 +128,8 @@ def row_count(x: Any, y: Any, sample_weight: Any) -> int:
 
 def weights_by_class(y: Any, class_weight: Mapping[int, float]) -> Array:
     """A weight for each label of `y`, which holds integers or is one-hot. An unlisted class weighs 1."""
+    if not isinstance(class_weight, Mapping):
+        raise ValueError("class_weight is a dict from label to weight, such as {0: 1.0, 1: 3.0}.")
     if not isinstance(y, np.ndarray):
         raise ValueError("class_weight needs labels for a single output. Use sample_weight for several.")
     if y.ndim > 1:

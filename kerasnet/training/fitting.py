@@ -18,13 +18,13 @@ from kerasnet.tracebacks import short_traceback
 from kerasnet.training.arrays import as_arrays, refuse_text, row_count, unpack_x_y_sample_weight
 from kerasnet.training.loop import Pass, Position, as_logs
 from kerasnet.training.progress import Progress
-from kerasnet.training.py_dataset import PyDataset
+from kerasnet.training.py_dataset import PyDataset, set_workers
 from kerasnet.training.sources import ArraySource, Reading, Source, StreamSource, is_stream, source_of
+from kerasnet.training.teamwork import TeamStep, from_chief
 from kerasnet.training.trainer import Trainer
 from kerasnet.variables import found_in
 from kerasnet_core import errors, nest
 from kerasnet_core.dtypes import DType, as_dtype
-from kerasnet_core.function import functions_run_eagerly
 
 _ALL_ROWS = 2**62
 
@@ -39,7 +39,7 @@ class Fittable(Trainer):
 
     history: History | None = None
     stop_training = stop_evaluating = stop_predicting = False
-    _position = Position()
+    _fit_position = Position()
 
     @short_traceback
     def fit(
@@ -60,6 +60,9 @@ class Fittable(Trainer):
         validation_steps: int | None = None,
         validation_batch_size: int | None = None,
         validation_freq: int | Container[int] = 1,
+        max_queue_size: int | None = None,
+        workers: int | None = None,
+        use_multiprocessing: bool | None = None,
     ) -> History:
         """Trains from epoch `initial_epoch` up to `epochs`, and returns the metrics of each.
 
@@ -69,28 +72,32 @@ class Fittable(Trainer):
         batches) or a `PyDataset`'s batches. `class_weight` maps a label to the weight of its rows.
         """
         self._require_compiled("fit")
+        set_workers(x, workers, use_multiprocessing, max_queue_size)
         self._refuse_text(x, y)
         if validation_split and validation_data is None:
             (x, y, sample_weight), validation_data = _split((x, y, sample_weight), validation_split)
         reading = Reading(self._float_type(), batch_size, steps_per_epoch, shuffle, class_weight, continues=True)
         source, validation = source_of(x, y, sample_weight, reading), None
+        if hasattr(validation_data, "shape") and y is not None:
+            raise ValueError("validation_data needs its targets too. Pass validation_data=(x, y).")
         if validation_data is not None:
             reading = Reading(self._float_type(), validation_batch_size or batch_size, validation_steps)
             validation = source_of(*unpack_x_y_sample_weight(validation_data), reading)
 
         history = self.history = History()
         plan = {"validates": validation is not None, "rehearse": functools.partial(self._rehearse, source)}
-        hooks = self._hooks([callbacks or [], history], verbose, epochs, source, **plan)
-        position = self._position = Position(initial_epoch, seed=random.getrandbits(63))
+        hooks = self._callback_list([callbacks or [], history], verbose, epochs, source, **plan)
+        position = self._fit_position = Position(initial_epoch, seed=random.getrandbits(63))
         self.stop_training = False
         self.train_counter.assign(0)
         hooks.on_train_begin()
+        self._meet_workers(position)
         logs = history._last_logs()  # Empty, unless a backup has been restored.
         while position.epoch < epochs and not self.stop_training:
             epoch = position.epoch
             hooks.on_epoch_begin(epoch)
             with Progress(f"Epoch {epoch + 1}/{epochs}", source.steps, verbose, position.step) as progress:
-                trained = self._score("train", source, hooks, position, progress)
+                trained = self._metrics_of_pass("train", source, hooks, position, progress)
                 if trained is None:
                     errors.warn(f"The data ran out, so training stops before epoch {epoch + 1}.")
                     break
@@ -101,13 +108,17 @@ class Fittable(Trainer):
                     else (epoch + 1) % validation_freq == 0
                 )
                 if validation is not None and is_due:
-                    logs |= {f"val_{name}": value for name, value in self._evaluate(validation, hooks, 0).items()}
+                    logs |= {
+                        f"val_{name}": value for name, value in self._evaluate_source(validation, hooks, 0).items()
+                    }
                 progress.finish(logs)
             position.epoch, position.step = epoch + 1, 0
             hooks.on_epoch_end(epoch, logs)
         if history.epoch and self.optimizer is not None and self.optimizer.built:
             self.optimizer.finalize_variable_values(self.trainable_weights)
+        self._meet_workers()  # No worker still needs the backup that the chief is about to delete.
         hooks.on_train_end(logs)
+        self._meet_workers()  # What the chief has written is there for all.
         return history
 
     @short_traceback
@@ -121,13 +132,18 @@ class Fittable(Trainer):
         steps: int | None = None,
         callbacks: Any = None,
         return_dict: bool = False,
+        max_queue_size: int | None = None,
+        workers: int | None = None,
+        use_multiprocessing: bool | None = None,
     ) -> Any:
         """The loss over at most `steps` batches; with metrics, a list in the order of `metrics_names`, or a dict."""
         self._require_compiled("evaluate")
+        set_workers(x, workers, use_multiprocessing, max_queue_size)
         self._refuse_text(x, y)
         source = source_of(x, y, sample_weight, Reading(self._float_type(), batch_size, steps))
-        hooks = self._hooks(callbacks, verbose, 1, source)
-        return self._as_answer(self._evaluate(source, hooks, verbose), return_dict)
+        hooks = self._callback_list(callbacks, verbose, 1, source)
+        self._meet_workers()
+        return self._as_answer(self._evaluate_source(source, hooks, verbose), return_dict)
 
     @short_traceback
     def predict(
@@ -137,16 +153,20 @@ class Fittable(Trainer):
         verbose: int | str = "auto",
         steps: int | None = None,
         callbacks: Any = None,
+        max_queue_size: int | None = None,
+        workers: int | None = None,
+        use_multiprocessing: bool | None = None,
     ) -> Any:
         """The outputs for at most `steps` batches, as arrays with one row for each row of `x`."""
+        set_workers(x, workers, use_multiprocessing, max_queue_size)
         source = source_of(x, None, None, Reading(self._float_type(), batch_size, steps))
-        hooks = self._hooks(callbacks, verbose, 1, source)
+        hooks = self._callback_list(callbacks, verbose, 1, source)
         self.stop_predicting = False
         self.predict_counter.assign(0)
         hooks.on_predict_begin()
         batches, position = [], Position()
         with Progress("", source.steps, verbose) as progress:
-            for results in self._pass("predict", source, hooks, position):
+            for results in self._pass_over_source("predict", source, hooks, position):
                 batches += results
                 progress.advance(position.step, {})
             progress.finish({})
@@ -167,19 +187,19 @@ class Fittable(Trainer):
         """One update from one batch. Returns the loss and metrics of that batch, as `evaluate` does."""
         self._require_compiled("train_on_batch")
         self.reset_metrics()
-        return self._as_answer(as_logs(self._on_batch("train", x, y, sample_weight, class_weight)), return_dict)
+        return self._as_answer(as_logs(self._run_one_batch("train", x, y, sample_weight, class_weight)), return_dict)
 
     @short_traceback
     def test_on_batch(self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False) -> Any:
         """The loss and metrics of one batch, as `evaluate` returns them."""
         self._require_compiled("test_on_batch")
         self.reset_metrics()
-        return self._as_answer(as_logs(self._on_batch("test", x, y, sample_weight)), return_dict)
+        return self._as_answer(as_logs(self._run_one_batch("test", x, y, sample_weight)), return_dict)
 
     @short_traceback
     def predict_on_batch(self, x: Any) -> Any:
         """The outputs for one batch, as arrays."""
-        return self._on_batch("predict", x)
+        return self._run_one_batch("predict", x)
 
     def fit_generator(
         self, generator: Any, steps_per_epoch: int | None = None, epochs: int = 1, **options: Any
@@ -195,10 +215,27 @@ class Fittable(Trainer):
         """Keras 2's name for `predict` on a source of batches."""
         return self.predict(generator, steps=steps, **options)
 
-    def _hooks(self, callbacks: Any, verbose: int | str, epochs: int, source: Source, **plan: Any) -> CallbackList:
+    def _callback_list(
+        self, callbacks: Any, verbose: int | str, epochs: int, source: Source, **plan: Any
+    ) -> CallbackList:
         hooks = CallbackList(callbacks, model=self, verbose=verbose, epochs=epochs, steps=source.steps)
         hooks._expect(Plan(hooks.callbacks, **plan))
         return hooks
+
+    def _meet_workers(self, position: Position | None = None) -> None:
+        """Waits for all workers. They go on from the chief's weights, and shuffle by the chief's seed."""
+        if self._cluster is None:
+            return
+        for step in self._compiled.steps.values():
+            if isinstance(step, TeamStep):
+                step.is_in_step = False
+        own = position or Position()
+        epoch, done, own.seed = from_chief(self._cluster, [own.epoch, own.step, own.seed])
+        if (epoch, done) != (own.epoch, own.step):
+            raise ValueError(
+                f"The chief starts after epoch {epoch}, and this worker after epoch {own.epoch}. "
+                "All workers must see the same backup folder."
+            )
 
     def _rehearse(self, source: Source) -> None:
         """Makes the weights, slots and metrics that training would, and leaves `source` where it is."""
@@ -208,9 +245,8 @@ class Fittable(Trainer):
                 first = list(itertools.islice(batches, 1))
                 source._batches, batches = itertools.chain(first, batches), iter(first)
             source = source_of(batches, None, None, dataclasses.replace(source.reading, steps=1))
-        block, step = next(source.blocks(), None), self._step("train")
-        is_eager = self.run_eagerly or functions_run_eagerly()
-        if block is not None and (is_eager or step._trace_for(block) is None):
+        block, step = next(source.blocks(), None), self._step_of_phase("train")
+        if block is not None and not step.rehearse(block):
             # What cannot be traced has to run, and then be taken back.
             optimizers = found_in(self, Optimizer)
             state = [*self.variables, *(variable for each in optimizers for variable in each.variables)]
@@ -219,30 +255,32 @@ class Fittable(Trainer):
             for variable, value in zip(state, values, strict=True):
                 variable.assign(value)
 
-    def _on_batch(self, phase: str, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None) -> Any:
+    def _run_one_batch(
+        self, phase: str, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None
+    ) -> Any:
         source = ArraySource(x, y, sample_weight, Reading(self._float_type(), _ALL_ROWS, class_weight=class_weight))
-        return self._step(phase).run(next(source.blocks()), 0, 1, 0, 1)[1][0]
+        return self._step_of_phase(phase).run(next(source.blocks()), 0, 1, 0, 1)[1][0]
 
-    def _evaluate(self, source: Source, hooks: Callback, verbose: int | str) -> Logs:
+    def _evaluate_source(self, source: Source, hooks: Callback, verbose: int | str) -> Logs:
         self.stop_evaluating = False
         self.test_counter.assign(0)
         hooks.on_test_begin()
         with Progress("", source.steps, verbose) as progress:
-            logs = self._score("test", source, hooks, Position(), progress)
+            logs = self._metrics_of_pass("test", source, hooks, Position(), progress)
             if logs is None:
                 raise ValueError("The data to evaluate gave no batches. A generator can only be read once.")
             progress.finish(logs)
         hooks.on_test_end(logs)
         return logs
 
-    def _score(
+    def _metrics_of_pass(
         self, phase: str, source: Source, hooks: Callback, position: Position, progress: Progress
     ) -> Logs | None:
         """The metrics after a pass over `source`, or `None` if it had no batches."""
         if position.step == 0:  # Otherwise a backup has restored them, in the middle of the epoch.
             self.reset_metrics()
         logs = None
-        for results in self._pass(phase, source, hooks, position):
+        for results in self._pass_over_source(phase, source, hooks, position):
             logs = as_logs(results[-1])
             progress.advance(position.step, logs)
         if position.step == 0:
@@ -251,11 +289,11 @@ class Fittable(Trainer):
         settled = as_logs(self.get_metrics_result())
         return settled if logs is None or set(settled) == set(logs) else logs
 
-    def _pass(self, phase: str, source: Source, hooks: Callback, position: Position) -> Iterator[list[Any]]:
+    def _pass_over_source(self, phase: str, source: Source, hooks: Callback, position: Position) -> Iterator[list[Any]]:
         flag = {"train": "stop_training", "test": "stop_evaluating", "predict": "stop_predicting"}[phase]
         one = Pass(
             phase,
-            self._step(phase),
+            self._step_of_phase(phase),
             hooks,
             position,
             source.stated_steps,
@@ -275,7 +313,7 @@ class Fittable(Trainer):
 
     def _refuse_text(self, x: Any, y: Any) -> None:
         """Further on, a column's name is no longer known."""
-        if (inputs := getattr(self, "inputs", None)) and inputs[0].dtype != "string":
+        if (structure := getattr(self, "_structure", None)) and structure.inputs[0].dtype != "string":
             refuse_text(x, "x")
         if self.loss is not None:
             refuse_text(y, "y")
@@ -296,7 +334,10 @@ def _split(data: tuple[Any, Any, Any], share: float) -> tuple[Any, Any]:
     rows = row_count(*arrays)
     cut = int(rows * (1 - share))
     if not 0 < cut < rows:
-        raise ValueError(f"validation_split={share} of {rows} rows leaves none for training or none for validation.")
+        raise ValueError(
+            f"validation_split={share} of {rows} rows leaves none for training or none for validation. "
+            "It is a share, such as 0.2."
+        )
 
     def part(chosen: slice) -> Any:
         return nest.map_structure(lambda array: None if array is None else array[chosen], arrays)

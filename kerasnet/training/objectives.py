@@ -120,12 +120,10 @@ class CompiledMetrics(Metric):
 
     def __init__(self, unweighted: Any, weighted: Any, output_names: Sequence[str] | None) -> None:
         super().__init__(name="compile_metrics")
-        for argument, given in (("metrics", unweighted), ("weighted_metrics", weighted)):
-            if given is not None and not isinstance(given, list | tuple | Mapping):
-                raise ValueError(f"{argument} is a list or a dict, such as ['accuracy'], but got {given!r}.")
-            for leaf in nest.flatten(given):
-                if isinstance(leaf, str) and leaf.lower() not in _BY_TASK:
-                    metrics.get(leaf)  # A misspelt name is reported by compile, and not only by fit.
+        for leaf in nest.flatten([unweighted, weighted]):
+            # A misspelt name is reported by compile. Scripts list "loss" where their own step never uses the list.
+            if isinstance(leaf, str) and leaf.lower() not in (*_BY_TASK, "loss"):
+                metrics.get(leaf)
         self._given = {False: unweighted, True: weighted}
         self._output_names = output_names
         self._entries: list[tuple[int, bool, str, Metric]] | None = None

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -20,7 +21,9 @@ class Progress:
         self._started = time.perf_counter()
         self._bar: Any = None
         if verbose in ("auto", 1) and (sys.stdout.isatty() or "ipykernel" in sys.modules):
-            from tqdm.auto import tqdm  # Slow to import, and a job that writes to a log never needs it.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "IProgress not found")  # Without ipywidgets the bar is text.
+                from tqdm.auto import tqdm  # Slow to import, and a job that writes to a log never needs it.
 
             self._bar = tqdm(
                 desc=title, total=total, initial=done, unit="step", file=sys.stdout, leave=False, dynamic_ncols=True
@@ -28,7 +31,7 @@ class Progress:
 
     def advance(self, done: int, logs: Mapping[str, Any]) -> None:
         if self._bar is not None:
-            self._bar.set_postfix_str(_figures(logs), refresh=False)
+            self._bar.set_postfix_str(listed_figures(logs), refresh=False)
             self._bar.update(done - self._done)
         self._done = done
 
@@ -40,7 +43,7 @@ class Progress:
             pace = (
                 f"{self._done} steps in {seconds:.1f}s, {1000 * seconds / max(self._done - self._first, 1):.3g} ms/step"
             )
-            print(" - ".join(filter(None, [self._title, pace, _figures(logs)])), flush=True)
+            print(" - ".join(filter(None, [self._title, pace, listed_figures(logs)])), flush=True)
 
     def _close_bar(self) -> None:
         if self._bar is not None:
@@ -53,6 +56,8 @@ class Progress:
         self._close_bar()
 
 
-def _figures(logs: Mapping[str, Any]) -> str:
+def listed_figures(logs: Mapping[str, Any]) -> str:
     means = {name: float(np.mean(value)) for name, value in logs.items()}
-    return " - ".join(f"{name}: {mean:{'.4e' if 0 < abs(mean) < 1e-3 else '.4f'}}" for name, mean in means.items())
+    return " - ".join(
+        f"{name}: {mean:{'.4f' if mean == 0 or 1e-3 <= abs(mean) < 1e9 else '.4e'}}" for name, mean in means.items()
+    )

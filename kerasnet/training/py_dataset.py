@@ -44,6 +44,14 @@ class PyDataset:
         return map(self.__getitem__, itertools.islice(itertools.count(), self.num_batches))
 
 
+def set_workers(x: Any, workers: int | None, use_multiprocessing: bool | None, max_queue_size: int | None) -> None:
+    """Keras 2 took a `PyDataset`'s options with each call. Other inputs need no workers, and have none."""
+    options = {"workers": workers, "use_multiprocessing": use_multiprocessing, "max_queue_size": max_queue_size}
+    for name, value in options.items():
+        if value is not None and isinstance(x, PyDataset):
+            setattr(x, name, value)
+
+
 _workers_dataset = PyDataset()
 
 

@@ -80,6 +80,11 @@ class ArraySource(Source):
 
     def __init__(self, x: Any, y: Any, sample_weight: Any, reading: Reading) -> None:
         self.reading = reading
+        if not isinstance(reading.batch_size, int | float | np.number | None):
+            raise ValueError(
+                f"batch_size must be an integer, but got a {type(reading.batch_size).__name__}. "
+                "predict takes no labels, and validation data goes in validation_data=(x, y)."
+            )
         self._batch_size = 32 if reading.batch_size is None else int(reading.batch_size)
         if self._batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, but got {reading.batch_size}.")
@@ -164,7 +169,8 @@ class StreamSource(Source):
         goes_on = wanted and self.reading.continues and (not self._has_known_length or self._offset(epoch))
         is_fresh = self._iterator is None or not goes_on
         if self._iterator is None or is_fresh:
-            self._iterator = iter(self._batches)
+            # A run that starts at a later epoch takes up this pass where the earlier epochs would have left it.
+            self._iterator = itertools.islice(self._batches, self._offset(epoch), None)
         count = first_step
         for batch in itertools.islice(self._iterator, first_step, wanted):
             count += 1

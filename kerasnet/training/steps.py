@@ -60,7 +60,7 @@ class Step:
         if self._device and context.device != self._device:
             with using(device=self._device):
                 return Step.run(self, block, start, stop, step_count, epoch_length)
-        traced = None if self._runs_eagerly or functions_run_eagerly() else self._trace_for(block)
+        traced = self._trace_for(block)
         if traced is None:
             with _uninterrupted():
                 result = self._counted(block, batch_at(block.tensors, start, block.capacity))
@@ -73,12 +73,19 @@ class Step:
             uses_xla = uses_xla and traced.compiles(block)
         return stop, traced.run(block, start, stop, uses_xla)
 
+    def rehearse(self, block: Block) -> bool:
+        """Makes the variables that a first run would, by tracing. Returns false if the step cannot be traced."""
+        with using(device=self._device or context.device):
+            return self._trace_for(block) is not None
+
     def _counted(self, block: Block, tensors: Sequence[Tensor]) -> Any:
         result = self._body(block.nested(tensors))
         self._counter.assign_add(1)
         return result
 
     def _trace_for(self, block: Block) -> "_Trace | None":
+        if self._runs_eagerly or functions_run_eagerly():
+            return None
         key = block.layout, block.form, block.capacity == 1
         if key not in self._by_form:
             with self._lock:

@@ -48,6 +48,10 @@ class TeamStep(Step):
                 self._copy_chiefs_state()
             return start + 1, super().run(own, 0, 1, step_count, epoch_length)[1]
 
+    def rehearse(self, block: Block) -> bool:
+        self._make_state(self._own_rows(block, 0))
+        return True
+
     def _own_rows(self, block: Block, index: int) -> Block:
         tensors = batch_at(block.tensors, index, block.capacity)
         total, cluster = tensors[0].shape[0], self._cluster

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 from kerasnet import config, distribute, metrics, ops, optimizers
@@ -31,6 +31,7 @@ class _Compiled:
         self.loss: CompiledLoss | None = None
         self.metrics: CompiledMetrics | None = None
         self.loss_tracker: Metric | None = None
+        self.trainable: list[tuple[Layer, bool]] = []
         self.steps: dict[Any, Step] = {}
         self.counters: dict[str, Variable] = {}
         self.cluster: Cluster | None = None
@@ -76,6 +77,7 @@ class Trainer(Layer):
         compiled = _Compiled()
         compiled.counters, compiled.cluster = self._compiled.counters, self._cluster
         compiled.loss_tracker = _mean_named("loss")
+        compiled.trainable = self._trainable_flags()
         if loss is not None:
             compiled.loss = CompiledLoss(loss, loss_weights, self.output_names)
         if metrics or weighted_metrics:
@@ -147,26 +149,26 @@ class Trainer(Layer):
     @property
     def train_counter(self) -> Variable:
         """An int64 variable: the number of batches of the latest `fit`, over all its epochs."""
-        return self._counter("train")
+        return self._counter_of_phase("train")
 
     @property
     def test_counter(self) -> Variable:
         """An int64 variable: the number of batches of the latest `evaluate` or validation."""
-        return self._counter("test")
+        return self._counter_of_phase("test")
 
     @property
     def predict_counter(self) -> Variable:
         """An int64 variable: the number of batches of the latest `predict`."""
-        return self._counter("predict")
+        return self._counter_of_phase("predict")
 
-    def _counter(self, phase: str) -> Variable:
+    def _counter_of_phase(self, phase: str) -> Variable:
         counters = self._compiled.counters
         if phase not in counters:
-            with using(device=self._device()):
+            with using(device=self._device_of_weights()):
                 counters.setdefault(phase, Variable(0, dtype="int64", trainable=False, name=f"{phase}_counter"))
         return counters[phase]
 
-    def _device(self) -> str:
+    def _device_of_weights(self) -> str:
         """Steps follow the weights to their device. It is empty where that is the runtime's own choice anyway."""
         weights = self.weights
         return weights[0].device if weights and len(runtime.devices()) > 1 else context.device
@@ -176,19 +178,39 @@ class Trainer(Layer):
         """The workers that share this model's batches, if it was made, compiled or is run under their strategy."""
         return self._compiled.cluster or distribute.get_strategy().cluster
 
-    def _step(self, phase: str) -> Step:
+    def _step_of_phase(self, phase: str) -> Step:
         cluster = None if phase == "predict" else self._cluster
         # A trace holds the optimizer and its schedule, which a user can replace without compiling again.
         learning = (self.optimizer, getattr(self.optimizer, "_learning_rate", None)) if phase == "train" else None
         key, steps = (phase, self.run_eagerly, self.jit_compile, cluster is None, learning), self._compiled.steps
         if key not in steps:
-            body, counter = getattr(self, f"{phase}_step"), self._counter(phase)
+            body, counter = getattr(self, f"{phase}_step"), self._counter_of_phase(phase)
+            if phase == "train":
+                body = functools.partial(self._thawed, body)
             if cluster is None:
-                step = Step(body, counter, phase == "predict", self.run_eagerly, self.jit_compile, self._device())
+                step = Step(
+                    body, counter, phase == "predict", self.run_eagerly, self.jit_compile, self._device_of_weights()
+                )
                 steps.setdefault(key, step)
             else:
                 steps[key] = TeamStep(self, body, counter, cluster)
         return steps[key]
+
+    def _trainable_flags(self) -> list[tuple[Layer, bool]]:
+        return [(layer, layer.trainable) for layer in self._flatten_layers()]
+
+    def _thawed(self, body: Callable[[Any], Any], data: Any) -> Any:
+        """A model frozen whole after `compile` learns as it was compiled. Keras 2's GANs rely on that."""
+        flags = self._trainable_flags()
+        if self.trainable_weights or flags == self._compiled.trainable:
+            return body(data)
+        try:
+            for layer, flag in self._compiled.trainable:
+                layer.trainable = flag
+            return body(data)
+        finally:
+            for layer, flag in flags:
+                layer.trainable = flag
 
     # One batch.
 

@@ -1,6 +1,8 @@
 """A model's layers and connections as a Graphviz diagram."""
 
+import contextlib
 import html
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,19 @@ _SPLINES = ("ortho", "curved", "spline", "polyline", "line", "none", "true", "fa
 _SCREEN_DPI = 96
 
 
+@contextlib.contextmanager
+def _without_native_stderr() -> Iterator[None]:
+    """The fontconfig in pygraphviz's wheel is older than many systems' settings, and complains of them."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
 class Diagram:
     """A graph in the DOT language. It shows as a picture when it ends a notebook cell."""
 
@@ -36,7 +51,8 @@ class Diagram:
         graph = import_extra("pygraphviz", "pygraphviz").AGraph(string=self._description)
         if format in ("svg", "pdf", "eps", "ps"):  # These have no pixels, and Graphviz crops them at another dpi.
             graph.graph_attr["dpi"] = 72
-        return bytes(graph.draw(format=format, prog=prog))
+        with _without_native_stderr():
+            return bytes(graph.draw(format=format, prog=prog))
 
     def write(self, path: PathLike, prog: str = "dot", format: str | None = None) -> None:
         """Writes the picture in `format`, or else in that of the path's suffix, or else as PNG."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kerasnet import config
-from kerasnet.training.progress import _figures
+from kerasnet.training.progress import listed_figures
 
 __all__ = ["Progbar"]
 
@@ -53,7 +53,7 @@ class Progbar:
         for name, value in values or ():
             total, count = self._sums.get(name, (0.0, 0)) if self._is_averaged(name) else (0.0, 0)
             self._sums[name] = total + float(np.mean(np.asarray(value))) * steps, count + steps
-        figures = _figures({name: total / count for name, (total, count) in self._sums.items()})
+        figures = listed_figures({name: total / count for name, (total, count) in self._sums.items()})
         if self.target is not None and current >= self.target if finalize is None else finalize:
             self._finish(figures)
         elif self.verbose == 1 and (sys.stdout.isatty() or "ipykernel" in sys.modules):

@@ -1,6 +1,7 @@
 """What Keras 2 allowed, and the module paths that scripts use, work as they did there."""
 
 import pickle
+import threading
 
 import numpy as np
 import pytest
@@ -183,3 +184,50 @@ def test_the_old_logging_functions_steer_the_logger(caplog):
         logging.error("shown %d", 1)
         assert logging.get_verbosity() == tf.get_logger().level == logging.ERROR
     assert caplog.messages == ["shown 1"]
+
+
+def adversarial_round(keras):
+    def part(units, width):
+        return keras.Sequential([keras.Input((width,)), keras.layers.Dense(units, kernel_initializer="identity")])
+
+    maker, judge = part(6, 6), part(1, 6)
+    judge.compile("sgd", "mse", metrics="mae")
+    judge.trainable = False
+    both = keras.Sequential([maker, judge])
+    both.compile("sgd", "mse")
+    scores = judge.train_on_batch(ROWS, np.ones(4)), both.train_on_batch(ROWS, np.zeros(4))
+    return scores, both.get_weights(), judge.trainable
+
+
+def test_a_model_frozen_after_compile_learns_alone_but_not_inside_another(oracle):
+    assert_close(adversarial_round(kerasnet), oracle.tf_keras(adversarial_round))
+
+
+def test_a_step_of_ones_own_may_list_the_loss_among_the_metrics():
+    class Summing(kerasnet.Model):
+        def train_step(self, data):
+            return {"total": tf.reduce_sum(tf.abs(data))}
+
+        def call(self, inputs):
+            return inputs
+
+    model = Summing()
+    model.compile(metrics=["loss"])
+    assert model.fit(ROWS, verbose=0).history["total"] == pytest.approx([np.abs(ROWS).sum()])
+
+
+@pytest.mark.parametrize("method", ["fit", "evaluate", "predict"])
+def test_workers_can_be_given_with_the_call(method):
+    class Rows(kerasnet.utils.Sequence):
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, index):
+            threads.add(threading.current_thread().name.partition("-")[0])
+            return ROWS, ROWS
+
+    threads = set()
+    model = kerasnet.Sequential([kerasnet.layers.Dense(6)])
+    model.compile("sgd", "mse")
+    getattr(model, method)(Rows(), workers=2, use_multiprocessing=False, max_queue_size=2, verbose=0)
+    assert "ThreadPoolExecutor" in threads

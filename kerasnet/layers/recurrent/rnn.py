@@ -95,7 +95,7 @@ class RNN(Layer):
         """Another name for `reset_state`."""
         self.reset_state()
 
-    def _check_inputs(self, inputs: Any) -> None:
+    def _check_input_spec(self, inputs: Any) -> None:
         if not hasattr(inputs, "shape"):
             raise ValueError(f"Expected one tensor, but got {nest.describe(inputs)}. States go in initial_state=.")
         shape, cell = tuple(inputs.shape), self.cell
@@ -109,7 +109,7 @@ class RNN(Layer):
             raise ValueError(f"Expected {cell._features} features at each step, but got shape {shape}.")
         if shape[1] == 0:
             raise ValueError(f"Expected at least one step, but got shape {shape}.")
-        super()._check_inputs(inputs)
+        super()._check_input_spec(inputs)
 
     def build(self, sequences_shape: Shape, initial_state_shape: Any = None) -> None:
         batch_size, steps, *features = sequences_shape

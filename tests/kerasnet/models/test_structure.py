@@ -17,7 +17,9 @@ def tangled(keras):
     shared = dense("shared")
     long = shared(keras.Sequential([dense("first"), dense("second")], name="chain")(shared(a)))
     short = dense("short")(b) * 2 + inner(a)
-    return keras.Model([b, a, unused], {"sum": keras.layers.Add(name="add")([short, long]), "early": dense("early")(b)})
+    return keras.Model(
+        [b, a, unused], {"sum": keras.layers.Add(name="joined")([short, long]), "early": dense("early")(b)}
+    )
 
 
 def subclassed(keras):
@@ -172,3 +174,21 @@ def mistakes():
 def test_mistakes_are_explained(message):
     with pytest.raises(ValueError, match=message):
         mistakes()[message]()
+
+
+def test_a_subclass_may_use_the_attribute_names_that_keras_leaves_free():
+    class Net(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.input_shape = self.output_shape = (3,)
+            self.inputs, self.outputs = layers.Dense(4), layers.Dense(1)
+            self._step = self._run = self._prepare = self._device = self._evaluate = None
+
+        def call(self, x):
+            return self.outputs(self.inputs(x))
+
+    model = Net()
+    model.compile("sgd", "mse")
+    model.fit(rows(4, 3), rows(4, 1), verbose=0, validation_split=0.5)
+    model.summary()
+    assert (len(model.weights), keras.Sequential([model])(rows(2, 3)).shape) == (4, (2, 1))

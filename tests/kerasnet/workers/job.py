@@ -1,0 +1,66 @@
+"""Training that must come out the same in one process and in several. The tests run it as a script."""
+
+import json
+import os
+import pickle
+import sys
+
+import numpy as np
+
+import kerasnet as keras
+from kerasnet import layers, tf
+from tests.kerasnet.training.programs import labels, rows
+
+RANK = json.loads(os.environ.get("TF_CONFIG", '{"task": {"index": 0}}'))["task"]["index"]
+
+
+def arrays_with_an_empty_share():
+    """Batches of 5, 5 and 1 rows, shuffled, with weights, a penalty and synchronized normalization."""
+    normalization = layers.BatchNormalization(synchronized=True)
+    first = layers.Dense(6, use_bias=False, kernel_regularizer="l2")
+    model = keras.Sequential([keras.Input((4,)), first, normalization, layers.Dense(3, activation="softmax")])
+    model.compile(keras.optimizers.SGD(0.1, 0.9), "sparse_categorical_crossentropy", weighted_metrics=["accuracy"])
+    stop = keras.callbacks.EarlyStopping("val_loss", min_delta=10, patience=1)
+    validation = rows(6, 4, seed=4), labels(6)
+    history = model.fit(rows(11, 4), labels(11), 5, 9, 2, [stop], 0, validation, sample_weight=abs(rows(11)))
+    return history.history, model.get_weights()
+
+
+def masked_dataset():
+    """Rows of unequal length from a Dataset, into a model that the first step builds."""
+    tokens = np.array([[1, 2, 3], [4, 0, 0], [2, 0, 0], [3, 1, 0], [1, 1, 1], [4, 0, 0], [2, 2, 0]])
+    data = tf.data.Dataset.from_tensor_slices((tokens, (tokens % 2)[..., None])).batch(3)
+    model = keras.Sequential([layers.Embedding(5, 3, mask_zero=True), layers.Dense(1, activation="sigmoid")])
+    model.compile(keras.optimizers.Adam(0.1), "binary_crossentropy", metrics=[keras.metrics.AUC(name="auc")])
+    return model.fit(data, epochs=2, verbose=0).history, model.get_weights(), model.evaluate(data, verbose=0)
+
+
+def summed_loss():
+    """Clipping must come after the gradients are combined."""
+    model = keras.Sequential([keras.Input((4,)), layers.Dense(1)])
+    model.compile(keras.optimizers.SGD(clipvalue=1.0), keras.losses.MeanSquaredError(reduction="sum"))
+    return (
+        model.fit(rows(7, 4), rows(7, 1), 3, verbose=0).history,
+        model.get_weights(),
+        model.predict(rows(2, 4), verbose=0),
+    )
+
+
+def moving_means_per_worker():
+    model = keras.Sequential([keras.Input((4,)), layers.BatchNormalization(momentum=0.5)])
+    model.compile("sgd", "mse")
+    model.fit(rows(10, 4), rows(10, 4), 5, verbose=0)
+    return model.layers[0].moving_mean.numpy()
+
+
+def results():
+    outcomes = []
+    for job in (arrays_with_an_empty_share, masked_dataset, summed_loss, moving_means_per_worker):
+        keras.utils.set_random_seed(RANK)  # Only the chief's seed may count.
+        outcomes.append(job())
+    return outcomes
+
+
+if __name__ == "__main__":
+    with open(f"{sys.argv[1]}/{RANK}.pickle", "wb") as file:
+        pickle.dump(results(), file)
