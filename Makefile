@@ -11,6 +11,7 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m compileall -q kerasnet core datasets
 	$(BIN)/pytest -n 2 --dist loadfile
 
 bench: .venv/installed-bench

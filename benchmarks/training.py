@@ -5,6 +5,7 @@ Every measurement is a process of its own, and the libraries take turns. The dat
 """
 
 import argparse
+import compileall
 import json
 import statistics
 import subprocess
@@ -128,6 +129,9 @@ def main():
     parser.add_argument("--defaults-only", action="store_true", help="do not try the peers at their best settings")
     parser.add_argument("--chart", help="draw the ratios in this PNG file")
     arguments = parser.parse_args()
+    # pip compiled the peers when it installed them, but it does not compile a checkout.
+    for package in ("kerasnet", "core", "datasets"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         for name, array in zip("xy", fashion_mnist.load_data()[0], strict=True):
             np.save(f"{folder}/{name}.npy", array)

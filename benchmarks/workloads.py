@@ -15,9 +15,9 @@ import numpy as np
 
 def load_library(name):
     # Keras imports whichever of these it finds. Hiding them gives each peer its quickest and smallest start.
-    for optional in {"jax", "torch", "pandas", "matplotlib", "scipy", "IPython", "tf_keras"} - {name}:
-        if not (name == "jax" and optional == "scipy"):
-            sys.modules[optional] = None
+    needed = {"jax", "scipy", "torch"} if name == "jax" else {name}  # SciPy trips on a hidden torch.
+    for optional in {"tensorflow", "jax", "torch", "pandas", "matplotlib", "scipy", "IPython", "tf_keras"} - needed:
+        sys.modules[optional] = None
     if name == "kerasnet":
         import kerasnet as keras
     else:

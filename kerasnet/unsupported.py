@@ -3,11 +3,17 @@
 import difflib
 import functools
 import opcode
+import re
 import sys
 from types import ModuleType
 from typing import Any
 
 COMPATIBILITY_PAGE = "docs/compatibility.md"
+
+_ADVICE = {
+    r"parse_\w*example|Len\w*Feature": "tf.Example records cannot be parsed. Store tensors with serialize_tensor.",
+    r"(?i)csv_?dataset": "Read the file with pandas, and give its columns to from_tensor_slices.",
+}
 
 # Submodules of Keras 2 that scripts reach as attributes. Their names now belong to the module itself.
 _FORMER_SUBMODULES = {
@@ -62,7 +68,8 @@ class _Explainer:
         if name.startswith("_"):
             raise AttributeError(f"module {self._module.__name__!r} has no attribute {name!r}")
         close = difflib.get_close_matches(name, dir(self._module), n=1, cutoff=0.8)
-        hint = f" Did you mean {close[0]}?" if close else ""
+        advice = [text for pattern, text in _ADVICE.items() if re.search(pattern, name)]
+        hint = f" {advice[0]}" if advice else f" Did you mean {close[0]}?" if close else ""
         message = unsupported(f"{users_name(self._module.__name__)}.{name}", hint)
         # `from module import name` drops the text of an AttributeError, yet `hasattr` needs that class.
         caller = sys._getframe(1)

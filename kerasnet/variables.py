@@ -98,7 +98,7 @@ class Variable(core.Variable):
 
 
 def _as_type(value: TensorLike, dtype: DTypeLike) -> Tensor:
-    tensor = convert_to_tensor(value, dtype_hint=dtype)
+    tensor = value._as_input() if isinstance(value, Tensor) else convert_to_tensor(value, dtype_hint=dtype)
     return tensor if dtype is None or tensor.dtype is as_dtype(dtype) else apply("Cast", tensor, DstT=dtype)
 
 

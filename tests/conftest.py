@@ -1,6 +1,8 @@
 import pytest
 
-from tests.oracle import Oracle
+import kerasnet
+from kerasnet import tf
+from tests.oracle import Oracle, forget_global_state
 
 
 @pytest.fixture(scope="session")
@@ -8,3 +10,9 @@ def oracle():
     process = Oracle()
     yield process
     process.close()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fresh_global_state(oracle):
+    forget_global_state(kerasnet, tf)
+    oracle.start_afresh()

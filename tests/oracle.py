@@ -59,8 +59,16 @@ def assert_close(ours, theirs, tolerance=1e-5, path="result"):
             np.testing.assert_array_equal(mine, other, err_msg=path)
 
 
+def forget_global_state(keras, tf):
+    """Seeds and default names outlive a test, and which files share a process varies from run to run."""
+    keras.utils.clear_session(free_memory=False)
+    keras.utils.set_random_seed(0)
+    tf.random.set_seed(None)
+
+
 class Oracle:
     def __init__(self):
+        self.is_used = False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the process
         self._process = subprocess.Popen(
             [sys.executable, "-m", "tests.oracle"],
@@ -91,12 +99,17 @@ class Oracle:
         theirs = self.tf(program, *args)
         assert_close(program(importlib.import_module("kerasnet.tf"), *args), theirs, tolerance)
 
+    def start_afresh(self):
+        if self.is_used:
+            self.keras(lambda keras: forget_global_state(keras, importlib.import_module("tensorflow")))
+
     def close(self):
         self._process.kill()
         self._process.communicate()
         self._log.close()
 
     def _run(self, library, program, args):
+        self.is_used = True
         try:
             pickle.dump((library, cloudpickle.dumps((program, args))), self._process.stdin)
             self._process.stdin.flush()

@@ -3,7 +3,6 @@
 import builtins
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 __all__ = [
@@ -43,14 +42,17 @@ class DType:
     def __init__(self, name: str, number: int, numpy_type: Any = None) -> None:
         self.name = name
         self.as_datatype_enum = number
-        self.as_numpy_dtype = numpy_type
         self.is_bool = name == "bool"
         self.is_integer = "int" in name
         self.is_unsigned = name.startswith("uint")
         self.is_floating = "float" in name
         self.is_complex = name.startswith("complex")
         self.is_numeric = self.is_integer or self.is_floating or self.is_complex
-        _KNOWN[name] = _KNOWN[number] = self
+        self._register(numpy_type)
+
+    def _register(self, numpy_type: Any) -> None:
+        self.as_numpy_dtype = numpy_type
+        _KNOWN[self.name] = _KNOWN[self.as_datatype_enum] = self
         if numpy_type is not None:
             # NumPy reads `dtype`, so one of ours can stand wherever it expects one of its own.
             self.dtype = np.dtype(numpy_type)
@@ -63,11 +65,11 @@ class DType:
 
     @property
     def min(self) -> Any:
-        return self._limits().min
+        return self.limits.min
 
     @property
     def max(self) -> Any:
-        return self._limits().max
+        return self.limits.max
 
     @property
     def base_dtype(self) -> "DType":
@@ -81,10 +83,12 @@ class DType:
     def is_compatible_with(self, other: DTypeLike) -> builtins.bool:
         return self is as_dtype(other)
 
-    def _limits(self) -> Any:
+    @property
+    def limits(self) -> Any:
+        """NumPy's `iinfo` or `finfo` of this type."""
         if not (self.is_integer or self.is_floating):
             raise TypeError(f"{self.name} has no smallest or largest value.")
-        return (ml_dtypes.iinfo if self.is_integer else ml_dtypes.finfo)(self.dtype)
+        return (np.iinfo if self.is_integer else np.finfo)(self.dtype)
 
     def __eq__(self, other: object) -> builtins.bool:
         try:
@@ -105,8 +109,31 @@ class DType:
         return f"<dtype: {self.name!r}>"
 
 
+class _BFloat16(DType):
+    """NumPy learns this type from ml_dtypes, which takes half a second to import. So that waits for a first use."""
+
+    def _register(self, numpy_type: Any) -> None:
+        pass
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute not in ("as_numpy_dtype", "dtype"):
+            raise AttributeError(attribute)
+        DType._register(self, _ml_dtypes().bfloat16)
+        return vars(self)[attribute]
+
+    @property
+    def limits(self) -> Any:
+        return _ml_dtypes().finfo(self.dtype)
+
+
+def _ml_dtypes() -> Any:
+    import ml_dtypes
+
+    return ml_dtypes
+
+
 float16 = half = DType("float16", 19, np.float16)
-bfloat16 = DType("bfloat16", 14, ml_dtypes.bfloat16)
+bfloat16 = _BFloat16("bfloat16", 14)
 float32 = DType("float32", 1, np.float32)
 float64 = double = DType("float64", 2, np.float64)
 int8 = DType("int8", 6, np.int8)
@@ -135,7 +162,10 @@ def as_dtype(type_value: DTypeLike) -> DType:
         if type_value in _KNOWN:
             return _KNOWN[type_value]
         if type_value is not None:
-            numpy_type = np.dtype(type_value)
+            is_bfloat16 = (
+                type_value in (bfloat16.name, bfloat16.as_datatype_enum) or np.dtype(type_value).name == bfloat16.name
+            )
+            numpy_type = bfloat16.dtype if is_bfloat16 else np.dtype(type_value)
             return string if numpy_type.kind in "SUT" else _KNOWN[np.dtype(numpy_type.name)]
     except (TypeError, KeyError, ValueError):
         pass

@@ -11,7 +11,7 @@ import numpy as np
 from kerasnet_core import dtypes
 from kerasnet_core.capi import runtime
 from kerasnet_core.capi.binding import Owned, api, array_of, declare, take_error, thread_status
-from kerasnet_core.capi.host import Array, HostTensor
+from kerasnet_core.capi.host import Array, HostTensor, copy_out
 from kerasnet_core.capi.signatures import Signature
 from kerasnet_core.dispatch import Context, Inputs, context
 from kerasnet_core.dtypes import DType, as_dtype
@@ -45,6 +45,7 @@ class EagerTensor(Tensor):
 
     def __init__(self, handle: int) -> None:
         self._handle = handle
+        self._dtype: DType | None = None
 
     @classmethod
     def from_host(cls, tensor: HostTensor) -> "EagerTensor":
@@ -57,17 +58,20 @@ class EagerTensor(Tensor):
 
     def to_host(self) -> HostTensor:
         """The value in host memory, without a copy where it is there already. Never write to it."""
-        if self.dtype.as_numpy_dtype is None:
-            raise TypeError(f"A {self.dtype.name} tensor has no value that Python could read.")
+        self._readable_type()
         return HostTensor.adopt(api.TFE_TensorHandleResolve(self._handle))
+
+    def _readable_type(self) -> DType:
+        dtype = self.dtype
+        if dtype.as_numpy_dtype is None:
+            raise TypeError(f"A {dtype.name} tensor has no value that Python could read.")
+        return dtype
 
     @property
     def dtype(self) -> DType:
-        try:
-            return self._dtype
-        except AttributeError:
-            self._dtype: DType = as_dtype(api.TFE_TensorHandleDataType(self._handle))
-            return self._dtype
+        if self._dtype is None:
+            self._dtype = as_dtype(api.TFE_TensorHandleDataType(self._handle))
+        return self._dtype
 
     @property
     def shape(self) -> TensorShape:
@@ -84,7 +88,12 @@ class EagerTensor(Tensor):
         return str(api.TFE_TensorHandleDeviceName(self._handle).decode())
 
     def numpy(self) -> Any:
-        return self.to_host().numpy()[()]
+        dtype = self._readable_type()
+        pointer = api.TFE_TensorHandleResolve(self._handle)
+        try:
+            return copy_out(pointer, dtype)[()]
+        finally:
+            api.TF_DeleteTensor(pointer)
 
     def _static_value(self) -> Array | None:
         return None if self.dtype.as_numpy_dtype is None else self.to_host().numpy()

@@ -170,6 +170,8 @@ def to_array(value: Any, dtype: DType | None = None, *, exactly: bool = False) -
     is_typed = hasattr(value, "dtype") and not isinstance(value, np.str_ | np.bytes_)
     try:
         array = np.asarray(value)
+    except UnicodeError:  # Text beside bytes that are not ASCII.
+        array = np.asarray(value, object)
     except ValueError:
         raise ValueError(
             "A tensor needs rows of equal length. Pad them first, for example with pad_sequences."
@@ -181,7 +183,8 @@ def to_array(value: Any, dtype: DType | None = None, *, exactly: bool = False) -
             return _encoded(objects, dtype)
         array, is_typed = np.asarray(objects.tolist()), False
         if array.dtype.kind in "OSUT":
-            odd = next(item for item in objects.flat if not isinstance(item, str | bytes | float))
+            others = [item for item in objects.flat if not isinstance(item, str | bytes)]
+            odd = next((item for item in others if not isinstance(item, int | float)), others[0])
             raise ValueError(f"A tensor holds only numbers or only strings, but got {odd!r} ({type(odd).__name__}).")
     if dtype is None:
         return array if is_typed else array.astype(_default_type(value, array), copy=False)

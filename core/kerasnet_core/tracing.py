@@ -192,6 +192,9 @@ class RuntimeFunction(Owned):
 
     def __call__(self, *arguments: Tensor, captures: Sequence[Tensor] | None = None) -> Any:
         """Runs the function on flat arguments. Results are nested as they were when it was traced."""
+        return self.pack(self.flat_call(*arguments, captures=captures))
+
+    def flat_call(self, *arguments: Tensor, captures: Sequence[Tensor] | None = None) -> list[Tensor]:
         inputs = [*arguments, *(self.captures if captures is None else captures)]
         if context.executor is eager:
             if not self._is_registered:
@@ -201,7 +204,7 @@ class RuntimeFunction(Owned):
             types = [spec.dtype for spec in self.output_specs]
             outputs = apply_all("StatefulPartitionedCall", inputs, Tout=types, f=self, **self._hints)
             restore_shapes(outputs, self.output_specs)
-        return self.pack(outputs)
+        return outputs
 
     def pack(self, outputs: Iterable[Any]) -> Any:
         """Nests flat outputs as the traced results were."""

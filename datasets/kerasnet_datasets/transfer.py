@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -160,7 +161,9 @@ class Transfer:
         )
 
     def _store(self, chunks: Iterable[bytes], start: int, size: int | None) -> None:
-        from tqdm.auto import tqdm
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "IProgress not found")  # Without ipywidgets a notebook's bar is text.
+            from tqdm.auto import tqdm
 
         name = os.path.basename(urlsplit(self.address).path)
         progress = tqdm(desc=name, initial=start, total=size, unit="B", unit_scale=True, mininterval=0.5)

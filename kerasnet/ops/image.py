@@ -17,7 +17,8 @@ from kerasnet.ops.nn import depthwise_conv
 from kerasnet.ops.numpy import moveaxis, pad, tile
 from kerasnet.ops.promotion import as_tensor, floating, precise, promote
 from kerasnet.symbolic import operation
-from kerasnet_core.dispatch import apply
+from kerasnet_core.autodiff import Gradients, gradient
+from kerasnet_core.dispatch import Call, apply
 from kerasnet_core.ops import array, image, math
 from kerasnet_core.ops.array.sizes import Size, dimension, dimensions, with_shape
 from kerasnet_core.ops.extents import at_least, at_most
@@ -191,7 +192,7 @@ def affine_transform(
     fill_value: float = 0,
     data_format: str | None = None,
 ) -> Tensor:
-    """Warps by one `transform`, `[a, b, c, d, e, f, g, h]`, or by one for each image. It has no gradient.
+    """Warps by one `transform`, `[a, b, c, d, e, f, g, h]`, or by one for each image.
 
     The pixel at `(x, y)` is read from `(a * x + b * y + c, d * x + e * y + f) / (g * x + h * y + 1)`, by "bilinear" or
     "nearest" `interpolation`. Outside, `fill_mode` is "constant" (`fill_value`), "nearest", "wrap" or "reflect".
@@ -212,6 +213,16 @@ def affine_transform(
         fill_mode=fill_mode.upper(),
     )
     return restored(with_shape(warped, x.shape))
+
+
+@gradient("ImageProjectiveTransformV3")
+def _warp_gradient(call: Call, upstream: Tensor) -> Gradients:
+    """Warps back. As in TensorFlow, that is an estimate, which leaves out blending and changes of area."""
+    images, transforms = call.inputs[:2]
+    matrices = array.reshape(array.pad(transforms, [[0, 0], [0, 1]], constant_values=1), [-1, 3, 3])
+    inverses = array.reshape(apply("MatrixInverse", matrices), [-1, 9])
+    backward = apply(call.type, upstream, inverses[:, :8] / inverses[:, 8:], dimensions(images)[1:3], 0.0, **call.attrs)
+    return [with_shape(backward, images.shape), None, None, None]
 
 
 def _mirrored(index: Tensor, length: Size) -> Tensor:

@@ -62,7 +62,7 @@ def write_array(group: Any, name: str, value: Any) -> None:
     array = _as_array(value)
     if array.dtype.kind in "OU":
         group.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
-    elif array.dtype == dtypes.bfloat16.dtype:
+    elif array.dtype.name == "bfloat16":
         group.create_dataset(name, data=array.view("V2")).attrs["dtype"] = "bfloat16"
     else:
         group.create_dataset(name, data=array)
@@ -106,7 +106,7 @@ class Stored:
 
     def _into(self, array: Array) -> Array:
         if self.size:
-            self._root[self.path].read_direct(array.view("V2") if array.dtype == dtypes.bfloat16.dtype else array)
+            self._root[self.path].read_direct(array.view("V2") if array.dtype.name == "bfloat16" else array)
         return array
 
 

@@ -23,6 +23,7 @@ _GONE: dict[str, Config] = {
     "MultiHeadAttention": dict.fromkeys(("query_shape", "key_shape", "value_shape"), _ANY)
     | {"softmax_robust_masking": _ANY},
     "Attention|AdditiveAttention": {"causal": False},
+    "Random(Flip|Crop|Rotation|Zoom|Translation|Contrast|Brightness)": {"rng_type": _ANY},
     "SpatialDropout.D": {"noise_shape": None},
     "Zeros|Ones|Constant|Random(Normal|Uniform)|TruncatedNormal|VarianceScaling|Glorot.*|Orthogonal": {"dtype": _ANY},
 }

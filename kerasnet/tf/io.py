@@ -1,7 +1,5 @@
 """`tf.io`."""
 
-from typing import NoReturn as _NoReturn
-
 from kerasnet_core.ops.image.codecs import (
     decode_bmp,
     decode_gif,
@@ -16,9 +14,3 @@ from kerasnet_core.ops.image.codecs import (
 from kerasnet_core.ops.io import gfile
 from kerasnet_core.ops.io.contents import *
 from kerasnet_core.ops.io.records import *
-
-
-def __getattr__(name: str) -> _NoReturn:
-    is_about_examples = "example" in name or "Feature" in name
-    advice = " tf.Example records cannot be parsed. Store tensors with serialize_tensor." if is_about_examples else ""
-    raise AttributeError(f"io.{name} is not supported.{advice}")

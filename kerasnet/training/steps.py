@@ -5,6 +5,7 @@ import functools
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -66,11 +67,14 @@ class Step:
                 result = self._counted(block, batch_at(block.tensors, start, block.capacity))
             return start + 1, [_to_numpy(result)]
         uses_xla = self._jit_compile is True
-        if self._jit_compile == "auto" and block.capacity > 1:
-            steps_left = traced.first_compiled_step(epoch_length) - step_count
-            uses_xla, stop = steps_left <= 0, stop if steps_left <= 0 else int(min(stop, start + steps_left))
-            # Whether XLA takes a step depends on nothing but the step, so this too repeats from run to run.
-            uses_xla = uses_xla and traced.compiles(block)
+        if self._jit_compile == "auto" and block.capacity > 1 and traced.suits_xla:
+            steps_left = compiler_rule.STEPS_THAT_REPAY - step_count
+            if steps_left <= 0:
+                uses_xla = traced.compilation(block).result()
+            else:
+                stop = min(stop, start + steps_left)
+                if start and steps_left < (epoch_length or 0) - start:  # It will be needed before this epoch ends.
+                    traced.compilation(block)
         return stop, traced.run(block, start, stop, uses_xla)
 
     def rehearse(self, block: Block) -> bool:
@@ -126,18 +130,28 @@ class _Trace:
             self.function = trace(body, specs, "step")
         self._stacks = all(spec.shape.is_fully_defined() for spec in self.function.output_specs)
         self._loops: dict[tuple[int, bool], RuntimeFunction] = {}
-        self._compiles: dict[int, bool] = {}
-        rule = functools.partial(compiler_rule.first_compiled_step, self.function, self._all_passed.device)
-        self.first_compiled_step = functools.cache(rule)
+        self._compilations: dict[int, Future[bool]] = {}
+        self.suits_xla = compiler_rule.suits_xla(self.function, self._all_passed.device)
 
-    def compiles(self, block: Block) -> bool:
-        """Compiles the loop by running it on no batches. XLA refuses a few steps, such as an unbounded loop."""
-        if block.capacity not in self._compiles:
-            try:
-                self._run_loop(block, 0, 0, uses_xla=True)
-            except errors.OpError:
-                self._compiles[block.capacity] = False
-        return self._compiles.setdefault(block.capacity, True)
+    def compilation(self, block: Block) -> Future[bool]:
+        """Compiles the loop in a thread, and tells whether XLA took it. It refuses a few, such as an unbounded loop."""
+        if block.capacity not in self._compilations:
+            loop, device = self._loop_for(block.capacity, uses_xla=True), context.device
+            # A run on no batches compiles. It locks and rewrites its variables, so it is given copies.
+            captures = [
+                Variable(_read(each)).handle if hasattr(each, "value_dtype") else each for each in loop.captures
+            ]
+
+            def compiles() -> bool:
+                with contextlib.suppress(errors.OpError), using(device=device):
+                    loop(eager.literal(0, None), eager.literal(0, None), *block.tensors, captures=captures)
+                    return True
+                return False
+
+            pool = ThreadPoolExecutor(1)
+            self._compilations[block.capacity] = pool.submit(compiles)
+            pool.shutdown(wait=False)
+        return self._compilations[block.capacity]
 
     def run(self, block: Block, start: int, stop: int, uses_xla: bool) -> list[Any]:
         if not uses_xla and (block.capacity == 1 or not self._stacks):
@@ -160,16 +174,21 @@ class _Trace:
         return [self.function.pack(stack[index] for stack in arrays) for index in range(stop - start)]
 
     def _run_one(self, block: Block, index: int) -> Any:
-        return _to_numpy(self.function(*batch_at(block.tensors, index, block.capacity)))
+        outputs = self.function.flat_call(*batch_at(block.tensors, index, block.capacity))
+        return self.function.pack([np.asarray(output.numpy()) for output in outputs])
 
     def _run_loop(self, block: Block, start: int, stop: int, uses_xla: bool) -> Any:
-        key = block.capacity, uses_xla
+        bounds = eager.literal(start, None), eager.literal(stop, None)
+        return self._loop_for(block.capacity, uses_xla)(*bounds, *block.tensors)
+
+    def _loop_for(self, capacity: int, uses_xla: bool) -> RuntimeFunction:
+        key = capacity, uses_xla
         if key not in self._loops:
-            axis = TensorShape([] if block.capacity == 1 else [block.capacity if uses_xla else None])
+            axis = TensorShape([] if capacity == 1 else [capacity if uses_xla else None])
             stacked = [TensorSpec(axis + spec.shape, spec.dtype) for spec in self.specs]
             body = functools.partial(self._loop, *key)
             self._loops[key] = trace(body, [_INDEX, _INDEX, stacked], "steps", jit_compile=uses_xla)
-        return self._loops[key](eager.literal(start, None), eager.literal(stop, None), *block.tensors)
+        return self._loops[key]
 
     def _loop(self, capacity: int, uses_xla: bool, start: Tensor, stop: Tensor, stacked: list[Tensor]) -> Any:
         def step(_: Tensor, state: Any) -> tuple[Any, Any]:
@@ -193,9 +212,11 @@ class _Trace:
 
     @functools.cached_property
     def _snapshot(self) -> RuntimeFunction:
-        return trace(
-            lambda: [apply("ReadVariableOp", each, dtype=each.value_dtype) for each in self._state], [], "snapshot"
-        )
+        return trace(lambda: list(map(_read, self._state)), [], "snapshot")
+
+
+def _read(handle: Any) -> Tensor:
+    return apply("ReadVariableOp", handle, dtype=handle.value_dtype)
 
 
 def batch_at(tensors: Sequence[Tensor], index: Any, capacity: int) -> Sequence[Tensor]:

@@ -127,3 +127,9 @@ def test_a_tensor_that_leaks_from_a_trace_says_so():
     tf.function(leaked.append)(tf.constant(1.0))
     with pytest.raises(TypeError, match="belongs to a graph"):
         leaked[0] + 1
+
+
+def test_text_mixed_with_bytes_converts_and_text_mixed_with_a_number_is_explained():
+    assert tf.constant(["é", b"\xff"]).numpy().tolist() == ["é".encode(), b"\xff"]
+    with pytest.raises(ValueError, match=r"only numbers or only strings, but got nan"):
+        tf.constant(["a", float("nan")])

@@ -40,6 +40,7 @@ class HostTensor:
     """A tensor in memory that the runtime allocated. `HostTensor(dtype, shape)` leaves it uninitialised."""
 
     _owner: Owned | None
+    _known: tuple[DType, tuple[int, ...]] | None = None  # The type and shape of one that we allocated.
 
     def __init__(self, dtype: DTypeLike, shape: ShapeLike) -> None:
         dtype, shape = as_dtype(dtype), TensorShape(shape)
@@ -58,6 +59,7 @@ class HostTensor:
             runtime.context(), dtype.as_datatype_enum, array_of("int64", shape), len(shape)
         )
         self._owner = Owned(pointer, "TF_DeleteTensor", "host tensor")
+        self._known = dtype, tuple(shape)
         address = 0 if 0 in shape else api.TF_TensorData(pointer)
         if address is None:
             raise errors.ResourceExhaustedError(f"There is no memory for a {dtype.name} tensor of shape {shape}.")
@@ -113,7 +115,7 @@ class HostTensor:
 
     def view(self) -> Array:
         """The numbers in place. Their memory lasts as long as the view does, even after `close`."""
-        owner, dtype, shape = self._as_parameter_, self.dtype, self.shape
+        owner, (dtype, shape) = self._as_parameter_, self._known or (self.dtype, self.shape)
         if not (dtype.is_numeric or dtype.is_bool):
             raise TypeError(f"A {dtype.name} tensor cannot be read as numbers.")
         if 0 in shape:

@@ -11,11 +11,9 @@ from kerasnet.layers.arguments import whole_number
 from kerasnet.layers.calling import by_mode
 from kerasnet.layers.layer import LayerOptions
 from kerasnet.layers.preprocessing.images import Change, ImageLayer, cropping, fitting
-from kerasnet_core.autodiff import Gradients, gradient
-from kerasnet_core.dispatch import Call, apply
 from kerasnet_core.ops import array
 from kerasnet_core.ops import math as arithmetic
-from kerasnet_core.ops.array.sizes import Size, dimension, dimensions, with_shape
+from kerasnet_core.ops.array.sizes import Size, dimension, dimensions
 from kerasnet_core.ops.extents import at_least
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -144,16 +142,6 @@ class _Warp(_Augmentation):
             self.fill_value,
             "channels_last",
         )
-
-
-@gradient("ImageProjectiveTransformV3")
-def _warp_gradient(call: Call, upstream: Tensor) -> Gradients:
-    """Warps back. As in TensorFlow, that is an estimate, which leaves out blending and changes of area."""
-    images, transforms = call.inputs[:2]
-    matrices = array.reshape(array.pad(transforms, [[0, 0], [0, 1]], constant_values=1), [-1, 3, 3])
-    inverses = array.reshape(apply("MatrixInverse", matrices), [-1, 9])
-    backward = apply(call.type, upstream, inverses[:, :8] / inverses[:, 8:], dimensions(images)[1:3], 0.0, **call.attrs)
-    return [with_shape(backward, images.shape), None, None, None]
 
 
 def _width_and_height(images: Tensor) -> list[Any]:

@@ -4,7 +4,7 @@ import collections
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from kerasnet.layers.preprocessing.encoding import (
     encoded,
     hashed,
 )
-from kerasnet.layers.preprocessing.vocabularies import WordCounts, fits_on_lines, read_lines
+from kerasnet.layers.preprocessing.vocabularies import WordCounts, fits_on_lines, read_lines, without_files
 from kerasnet.serialization import Config
 from kerasnet_core import dtypes, errors
 from kerasnet_core.capi.host import Array
@@ -311,6 +311,10 @@ class Lookup(Layer):
         else:
             listing = self._as_configured or {"vocabulary": None, "idf_weights": None}
         return listing | {"vocabulary_size": self._known_size()}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return super().from_config(without_files(config))
 
     def get_config(self) -> Config:
         return super().get_config() | self._vocabulary_config()

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from kerasnet.layers.preprocessing.adapting import batches_of
 from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode
 from kerasnet.layers.preprocessing.lookups import StringLookup
 from kerasnet.layers.preprocessing.tokens import Tokens, along_last_axis, characters_of, split_by, words_of
+from kerasnet.layers.preprocessing.vocabularies import without_files
 from kerasnet.serialization import Config
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import convert_to_tensor
@@ -168,6 +169,10 @@ class TextVectorization(Layer):
             texts = array.squeeze(texts, [-1])
         tokens = split_by(self.split, texts) if callable(self.split) else _SPLITS[self.split](texts)
         return tokens.ngrams(self._ngram_widths) if self._ngram_widths else tokens
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return super().from_config(without_files(config))
 
     def get_config(self) -> Config:
         return super().get_config() | self._lookup_layer._vocabulary_config()

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from kerasnet.config import settings
+from kerasnet.serialization import Config, inherited_safe_mode
 from kerasnet_core.capi.host import Array
 
 
@@ -52,3 +54,13 @@ def fits_on_lines(words: list[str]) -> bool:
     """Whether a UTF-8 file with one word on each line gives these words back, to us and to Keras."""
     text = "\n".join(words)
     return text.encode(errors="replace").decode("utf-8-sig").splitlines() == words
+
+
+def without_files(config: Config) -> Config:
+    """`config`, unless it would make a layer read a local file, which a model from elsewhere must not."""
+    if isinstance(config.get("vocabulary"), str) and inherited_safe_mode() is None and not settings.loads_unsafely:
+        raise ValueError(
+            f"This config would read the file {config['vocabulary']!r} as a vocabulary. "
+            "If you trust its source, pass safe_mode=False."
+        )
+    return config

@@ -342,7 +342,11 @@ MISTAKES = [
     (lambda: Dataset.sample_from_datasets([Dataset.range(2)] * 2, [0.0, 0.0]), ValueError, "not all zero"),
     (lambda: Dataset.range(2).bucket_by_sequence_length(lambda x: x, [3], [1]), ValueError, "one more batch size"),
     (lambda: Dataset.range(2).ragged_batch(2), NotImplementedError, "not supported"),
-    (lambda: tf.data.experimental.make_csv_dataset, AttributeError, "not supported. Read the file with pandas"),
+    (
+        lambda: tf.data.experimental.make_csv_dataset,
+        AttributeError,
+        "not supported by kerasnet. Read the file with pandas",
+    ),
 ]
 
 

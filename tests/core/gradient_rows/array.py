@@ -13,7 +13,8 @@ def through_variable(read):
 
     @tf.custom_gradient
     def function(x):
-        variable = tf.Variable(np.zeros((4, 3)), trainable=False)
+        with tf.init_scope():
+            variable = tf.Variable(np.zeros((4, 3)), trainable=False)
         variable.assign(x)
         with tf.GradientTape() as tape:
             tape.watch(variable)

@@ -105,3 +105,19 @@ ROWS = [
     row("avg_pool2d", lambda x: nn.avg_pool(x, 3, 2, "SAME"), (2, 5, 4, 2), order=2),
     row("avg_pool3d", lambda x: nn.avg_pool(x, 2, 2, "SAME"), (1, 3, 4, 3, 2), order=2),
 ]
+
+
+def pooled_after(activation):
+    def function(x, bias):
+        active = activation(tf.nn.bias_add(x, bias))
+        return tf.nn.max_pool(active, 3, 2, "SAME")
+
+    return function
+
+
+ROWS += [
+    row("max_pool of relu of bias", pooled_after(tf.nn.relu), (2, 5, 4, 3), (3,), order=2),
+    row("max_pool of elu of bias", pooled_after(tf.nn.elu), (2, 5, 4, 3), (3,)),
+    row("conv1d as a product", lambda x, f: tf.nn.conv1d(x, f, 2, "SAME"), (2, 7, 3), (4, 3, 2), unknown="none"),
+    row("valid conv1d as a product", lambda x, f: tf.nn.conv1d(x, f, 3, "VALID"), (2, 9, 3), (2, 3, 2), unknown="none"),
+]

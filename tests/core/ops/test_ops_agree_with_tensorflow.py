@@ -26,7 +26,8 @@ def test_every_op_has_a_case():
     modules = [signal, *(each for each in modules if isinstance(each, types.ModuleType))]
     public = {getattr(module, name) for module in modules for name in getattr(module, "__all__", ())}
     tested_below = {tf.broadcast_static_shape, tf.signal.inverse_stft_window_fn}
-    assert sorted(op.__name__ for op in public - tested_below - {case.op(tf) for case in CASES}) == []
+    tested = set(map(inspect.unwrap, tested_below | {case.op(tf) for case in CASES}))
+    assert sorted(op.__name__ for op in public if inspect.unwrap(op) not in tested) == []
 
 
 def test_broadcast_static_shape(oracle):

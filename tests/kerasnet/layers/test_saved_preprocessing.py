@@ -136,3 +136,25 @@ def test_a_lambda_that_splits_is_loaded_only_on_request(tmp_path):
         kerasnet.models.load_model(tmp_path / "m.keras")
     model = kerasnet.models.load_model(tmp_path / "m.keras", safe_mode=False)
     assert model(tf.constant([["cat"]])).numpy().tolist() == [[2, 3]]
+
+
+@pytest.mark.parametrize("kind", [layers.StringLookup, layers.TextVectorization])
+def test_a_config_reads_a_local_file_only_on_request(kind, tmp_path):
+    (tmp_path / "words.txt").write_text("secret")
+    config = layers.serialize(kind())
+    config["config"]["vocabulary"] = str(tmp_path / "words.txt")
+    with pytest.raises(ValueError, match="would read the file"):
+        kerasnet.saving.deserialize_keras_object(config)
+    assert kerasnet.saving.deserialize_keras_object(config, safe_mode=False).get_vocabulary()[-1] == "secret"
+
+
+def test_keras_2_files_with_augmentation_load(oracle, tmp_path):
+    def write(keras, path):
+        random = [keras.layers.RandomFlip(), keras.layers.RandomRotation(0.1), keras.layers.RandomZoom(0.1)]
+        random += [keras.layers.RandomContrast(0.1), keras.layers.RandomTranslation(0.1, 0.1)]
+        model = keras.Sequential([keras.Input((6, 6, 3)), keras.layers.Resizing(4, 4), *random, keras.layers.Dense(2)])
+        model.save(path)
+        return model(COLUMNS["image"], training=False)
+
+    expected = oracle.tf_keras(write, str(tmp_path / "old.h5"))
+    assert_close(kerasnet.models.load_model(tmp_path / "old.h5").predict_on_batch(COLUMNS["image"]), expected, 1e-4)

@@ -102,7 +102,7 @@ def test_recurrent_steps_reach_xla_and_a_step_that_it_refuses_stays_on_the_kerne
         model = keras.Sequential([keras.Input((3, 2)), keras.layers.LSTM(2), last])
         model.compile("sgd", "mse")
         model.fit(rows(8, 3, 2), rows(8, 2), batch_size=2, verbose=0)
-        assert {uses_xla for _, uses_xla in runs} == {is_compiled}
+        assert sum(count for count, uses_xla in runs if uses_xla) == (2 if is_compiled else 0)
 
 
 @MODES

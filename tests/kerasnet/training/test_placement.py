@@ -32,5 +32,4 @@ def test_steps_and_their_state_follow_the_weights():
 
 def test_the_rule_gives_convolutions_to_xla_only_on_a_gpu():
     step = trace(lambda x: tf.nn.conv2d(x, tf.ones([3, 3, 1, 1]), 1, "SAME"), [tf.TensorSpec([2, 5, 5, 1])])
-    on_cpu, on_gpu = (compiler_rule.first_compiled_step(step, f"/device:{kind}:0", 10_000) for kind in ("CPU", "GPU"))
-    assert on_gpu < on_cpu == float("inf")
+    assert [compiler_rule.suits_xla(step, f"/device:{kind}:0") for kind in ("CPU", "GPU")] == [False, True]

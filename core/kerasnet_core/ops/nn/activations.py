@@ -7,6 +7,7 @@ from kerasnet_core.autodiff import Gradients, gradient
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor
 from kerasnet_core.ops import array, math
 from kerasnet_core.ops.array.reshaping import move_axis
+from kerasnet_core.ops.nn.pooling import Unpooling
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [
@@ -48,6 +49,9 @@ def selu(features: TensorLike, name: str | None = None) -> Tensor:
 
 @gradient("Relu", "Relu6", "Elu", "Selu")
 def _gradient_from_output(call: Call, upstream: Tensor) -> Gradients:
+    if (unpooling := Unpooling.behind(upstream)) and unpooling.pooling.inputs[0] is call.output:
+        small = apply(f"{call.type}Grad", unpooling.upstream, unpooling.pooling.output)
+        return [Unpooling(unpooling.pooling, small).spread()]
     return [apply(f"{call.type}Grad", upstream, call.output)]
 
 

@@ -5,8 +5,8 @@ from math import gcd, prod
 from typing import Any, NamedTuple
 
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
-from kerasnet_core.dispatch import Call, apply, convert_to_tensor
-from kerasnet_core.ops import array
+from kerasnet_core.dispatch import Call, apply, convert_to_tensor, executing_eagerly
+from kerasnet_core.ops import array, linalg
 from kerasnet_core.ops.array.sizes import Size, dimensions
 from kerasnet_core.ops.extents import as_sizes, ensuring, static_size, with_rank
 from kerasnet_core.ops.nn.windows import Layout, Padding, PerAxis, Window, every, has_channels_first
@@ -26,6 +26,11 @@ __all__ = [
     "depthwise_conv2d",
     "separable_conv2d",
 ]
+
+
+# The widest window, and the most elements in all windows, for which a 1D convolution is one matrix product.
+_WIDEST_PRODUCT = 16
+_LARGEST_PRODUCT = 1 << 20
 
 
 class _Family(NamedTuple):
@@ -59,6 +64,8 @@ def _convolution_gradient(call: Call, upstream: Tensor) -> Gradients:
 
 
 def _correlate(filters: Tensor, x: Tensor, strides: list[int], padding: str) -> Tensor:
+    if len(strides) == 1 and _is_small_and_static(filters, x):
+        return _correlate_by_product(filters, x, strides[0], padding)
     if len(strides) == 1:
         return array.squeeze(
             _correlate(array.expand_dims(filters, 0), array.expand_dims(x, 1), strides * 2, padding), [1]
@@ -78,6 +85,22 @@ def _correlate(filters: Tensor, x: Tensor, strides: list[int], padding: str) -> 
     # The kernels for the gradients know no groups.
     groups = zip(*(array.split(each, channels // per_group, axis=-1) for each in (filters, x)), strict=True)
     return array.concat([_correlate(own, part, strides, padding) for own, part in groups], -1)
+
+
+def _is_small_and_static(filters: Tensor, x: Tensor) -> bool:
+    if executing_eagerly() or not (x.shape.is_fully_defined() and filters.shape.is_fully_defined()):
+        return False
+    size, channels, _ = filters.shape
+    return bool(channels == x.shape[-1] and size <= _WIDEST_PRODUCT and 0 < size * prod(x.shape) <= _LARGEST_PRODUCT)
+
+
+def _correlate_by_product(filters: Tensor, x: Tensor, stride: int, padding: str) -> Tensor:
+    """A 1D convolution as the windows side by side times a matrix. Unlike its convolutions, XLA's products are fast."""
+    size, channels, outputs = filters.shape
+    if padding == "SAME":
+        x = array.pad(x, [[0, 0], *Window([size], [stride], [1], padding).margins([x.shape[1]]), [0, 0]])
+    windows = array.concat([x[:, start : start + x.shape[1] - size + 1 : stride] for start in range(size)], -1)
+    return linalg.matmul(windows, array.reshape(filters, [size * channels, outputs]))
 
 
 def _correlate_each_channel(filters: Tensor, x: Tensor, strides: list[int], padding: str) -> Tensor:

@@ -5,6 +5,7 @@ from kerasnet_core.autodiff import Gradients, gradient
 from kerasnet_core.checks import within_range
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor
 from kerasnet_core.ops import array, math, random
+from kerasnet_core.ops.nn.pooling import Unpooling
 from kerasnet_core.ops.nn.windows import Layout, has_channels_first
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -22,7 +23,8 @@ def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None
 
 @gradient("BiasAdd")
 def _bias_add_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [upstream, lambda: apply("BiasAddGrad", upstream, **call.attrs)]
+    unpooling = Unpooling.behind(upstream) if call.attr("data_format") == "NHWC" else None
+    return [upstream, lambda: apply("BiasAddGrad", unpooling.upstream if unpooling else upstream, **call.attrs)]
 
 
 @gradient("BiasAddGrad")

@@ -1,9 +1,10 @@
 """Maximum and average pooling over 1 to 3 spatial axes."""
 
 import functools
+from typing import NamedTuple
 
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
-from kerasnet_core.dispatch import Call, apply, convert_to_tensor
+from kerasnet_core.dispatch import Call, apply, convert_to_tensor, executing_eagerly
 from kerasnet_core.ops import array
 from kerasnet_core.ops.array.sizes import dimension, dimensions
 from kerasnet_core.ops.extents import with_rank
@@ -39,9 +40,31 @@ def _kernel(op_type: str, sizes: list[int], x: Tensor, strides: list[int], paddi
     return apply(op_type, x, ksize=[1, *sizes, 1], strides=[1, *strides, 1], padding=padding)
 
 
+class Unpooling(NamedTuple):
+    """The gradient of a max pooling, as that of its result.
+
+    Spreading only moves numbers to where the maxima were. So the rules of an activation and a bias before the pooling
+    can work on the small gradient, and a graph drops the large one that nothing then uses.
+    """
+
+    pooling: Call
+    upstream: Tensor
+
+    def spread(self) -> Tensor:
+        x, y = self.pooling.inputs[0], self.pooling.output
+        result = apply("MaxPoolGrad", x, y, self.upstream, **self.pooling.attrs)
+        if not executing_eagerly():
+            vars(result)["unpooling"] = self
+        return result
+
+    @staticmethod
+    def behind(gradient: Tensor) -> "Unpooling | None":
+        return getattr(gradient, "unpooling", None)
+
+
 @gradient("MaxPool")
 def _max_pool_gradient(call: Call, upstream: Tensor) -> Gradients:
-    return [apply("MaxPoolGrad", call.inputs[0], call.output, upstream, **call.attrs)]
+    return [Unpooling(call, upstream).spread()]
 
 
 @gradient("MaxPoolGrad")

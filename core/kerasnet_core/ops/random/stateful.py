@@ -7,7 +7,7 @@ import weakref
 
 from kerasnet_core import dtypes
 from kerasnet_core.capi.host import Array
-from kerasnet_core.dispatch import apply, context, convert_to_tensor, executing_eagerly, perform, using
+from kerasnet_core.dispatch import apply, context, convert_to_tensor, executing_eagerly, init_scope, perform, using
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.ops import array
 from kerasnet_core.ops.random import stateless
@@ -46,7 +46,8 @@ def _start(has_op_seed: bool) -> Array:
 
 
 def _new_stream(has_op_seed: bool) -> Tensor:
-    stream = Variable(_start(has_op_seed), trainable=False).handle
+    with init_scope():  # Unlike a variable of the user's, a stream may be new in each trace.
+        stream = Variable(_start(has_op_seed), trainable=False).handle
     _all_streams[id(stream), has_op_seed] = stream
     return stream
 

@@ -5,7 +5,6 @@ The runtime's own float kernels give other numbers under XLA, while its raw bits
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from kerasnet_core import dtypes
@@ -61,11 +60,6 @@ def _float_type(dtype: DTypeLike) -> DType:
     return as_dtype(dtype)
 
 
-def _float_info(dtype: DType) -> Any:
-    finfo: Any = ml_dtypes.finfo
-    return finfo(dtype.dtype)
-
-
 def _whole_numbers(shape: TensorLike, seed: TensorLike, digits: int, dtype: DType) -> Tensor:
     """Integers below `2**digits`, as floats that hold them exactly."""
     word = dtypes.uint32 if digits <= 32 else dtypes.uint64
@@ -102,7 +96,7 @@ def stateless_uniform(
     dtype = as_dtype(dtype)
     if dtype.is_integer:
         return _integers(shape, seed, minval, maxval, dtype, name)
-    digits = _float_info(_float_type(dtype)).nmant + 1
+    digits = _float_type(dtype).limits.nmant + 1
     limits = [minval, 1 if maxval is None else maxval]
     low, high = (each if isinstance(each, int | float) else convert_to_tensor(each, dtype) for each in limits)
     return _rescaled(_whole_numbers(shape, seed, digits, dtype) * 2.0**-digits, high - low, low, name)
@@ -230,7 +224,7 @@ def stateless_gamma(
     draws = array.cast(apply("StatelessRandomGammaV3", shape, *_key_and_counter(seed), PHILOX, alpha), dtype)
     draws = draws if beta is None else draws / convert_to_tensor(beta, dtype)
     # A small alpha gives draws that round to zero, whose logarithm would be infinite.
-    return math.maximum(draws, float(_float_info(dtype).tiny), name=name)
+    return math.maximum(draws, float(dtype.limits.tiny), name=name)
 
 
 @gradient("StatelessRandomGammaV3")
