@@ -1,4 +1,4 @@
-"""How time and memory grow with ten times the rows, and with ten times the layers. Each size is a process of its own."""
+"""How time and memory grow with ten times the rows or layers. Each size is a process of its own."""
 
 import json
 import resource

@@ -8,9 +8,9 @@ from tests.oracle import ROOT
 
 MODULES = """
     keras keras.activations keras.applications keras.backend keras.callbacks keras.config keras.constraints
-    keras.datasets keras.initializers keras.layers keras.losses keras.metrics keras.mixed_precision keras.models keras.ops
-    keras.ops.image keras.ops.linalg keras.optimizers keras.optimizers.schedules keras.preprocessing keras.random
-    keras.regularizers keras.saving keras.utils
+    keras.datasets keras.initializers keras.layers keras.losses keras.metrics keras.mixed_precision keras.models
+    keras.ops keras.ops.image keras.ops.linalg keras.optimizers keras.optimizers.schedules keras.preprocessing
+    keras.random keras.regularizers keras.saving keras.utils
 """.split()  # noqa: SIM905
 CLASSES = ["keras.Layer", "keras.Model", "keras.Optimizer", "keras.Metric"]
 

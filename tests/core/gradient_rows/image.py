@@ -1,6 +1,7 @@
 import numpy as np
 
 from kerasnet import tf
+from kerasnet.ops.image import affine_transform
 from tests.core.gradient_table import row
 
 image = tf.image
@@ -32,3 +33,8 @@ ROWS = [
     ),
     row("adjust_contrast", image.adjust_contrast, (2, 3, 3), ()),
 ]
+
+# The rule warps back, which is exact for a move by whole pixels and otherwise an estimate.
+ROWS.append(
+    row("affine_transform", lambda x: affine_transform(x, [1, 0, 1, 0, 1, -2, 0, 0]), (2, 5, 4, 2), dtype="float32")
+)

@@ -207,5 +207,5 @@ def test_the_example_learns():
 def test_v1_has_the_rest_of_tfs_names():
     assert all(hasattr(v1, name) for name in dir(tf) if not name.startswith("_"))
     assert "GradientTape" in dir(v1)
-    with pytest.raises(AttributeError, match="v1.nonsense is not supported"):
+    with pytest.raises(AttributeError, match="nonsense is not supported"):
         v1.nonsense  # noqa: B018

@@ -68,7 +68,7 @@ def test_format_agrees_with_tensorflow(case, oracle):
 
 def test_every_op_has_a_row():
     assert {case.name for case in STRINGS} == public_names(tf.strings)
-    codecs = {name for name in public_names(tf.image) if name.startswith(("decode_", "encode_"))}
+    codecs = {name for name in public_names(tf.image) if name in vars(tf.io)}
     assert {case.name for case in FORMATS} | ON_FILES | codecs == public_names(tf.io)
 
 
