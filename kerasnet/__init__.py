@@ -37,6 +37,46 @@ from kerasnet.regularizers import Regularizer
 from kerasnet.symbolic import KerasTensor, Operation
 from kerasnet.variables import Variable, name_scope
 
+__all__ = [
+    "DTypePolicy",
+    "Initializer",
+    "Input",
+    "InputSpec",
+    "KerasTensor",
+    "Layer",
+    "Loss",
+    "Metric",
+    "Model",
+    "Operation",
+    "Optimizer",
+    "Regularizer",
+    "Sequential",
+    "Variable",
+    "activations",
+    "applications",
+    "backend",
+    "callbacks",
+    "config",
+    "constraints",
+    "datasets",
+    "initializers",
+    "install",
+    "layers",
+    "losses",
+    "metrics",
+    "mixed_precision",
+    "models",
+    "name_scope",
+    "ops",
+    "optimizers",
+    "preprocessing",
+    "random",
+    "regularizers",
+    "saving",
+    "utils",
+    "version",
+]
+
 __version__ = config.KERAS_VERSION
 """The version of the Keras API that kerasnet follows, since that is what scripts check."""
 

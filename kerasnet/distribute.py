@@ -131,7 +131,7 @@ def is_chief() -> bool:
 
 
 def chief_only(write: Callable[Arguments, None]) -> Callable[Arguments, None]:
-    """Decorates a function that writes files, so that other workers leave it out."""
+    """Decorates a function that prints or writes, so that other workers leave it out."""
 
     @functools.wraps(write)
     def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
@@ -139,6 +139,11 @@ def chief_only(write: Callable[Arguments, None]) -> Callable[Arguments, None]:
             write(*args, **kwargs)
 
     return wrapper
+
+
+@chief_only
+def announce(*news: str, sep: str = " ") -> None:
+    print(*news, sep=sep, flush=True)
 
 
 @contextlib.contextmanager

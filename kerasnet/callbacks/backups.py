@@ -10,7 +10,7 @@ from typing import Any
 from kerasnet.callbacks import random_state
 from kerasnet.callbacks.callback import Callback, Plan
 from kerasnet.callbacks.intervals import Periodic, checked_interval
-from kerasnet.distribute import chief_only, is_chief
+from kerasnet.distribute import announce, chief_only
 from kerasnet.optimizers import Optimizer
 from kerasnet.saving.object_graphs import Restoration, graph_of
 from kerasnet.saving.state_files import DamagedFileError, damaged, in_memory, read_state, write_state
@@ -156,9 +156,9 @@ class BackupAndRestore(Periodic):
             errors.warn(f"The backup's epochs had {steps} steps, unlike these, so epoch {epoch + 1} starts over.")
             position.step = 0
         self._restore_again = restore if step else None
-        if self.params["verbose"] and is_chief():
+        if self.params["verbose"]:
             where = f"step {position.step} of epoch {epoch + 1}" if position.step else f"epoch {epoch}"
-            print(f"Resuming after {where}, from the backup in {self.backup_dir}.")
+            announce(f"Resuming after {where}, from the backup in {self.backup_dir}.")
 
     def _require_same_model(self, stored: Restoration, classes: Any, step: int, rehearse: Callable[[], None]) -> None:
         rehearse()

@@ -8,6 +8,7 @@ import numpy as np
 
 from kerasnet.callbacks.callback import Callback
 from kerasnet.callbacks.monitoring import MonitorCallback
+from kerasnet.distribute import announce
 
 __all__ = ["LearningRateScheduler", "ReduceLROnPlateau"]
 
@@ -45,7 +46,7 @@ class LearningRateScheduler(Callback):
             raise ValueError(f"The schedule must return a number from 0 up, but returned {rate!r} for epoch {epoch}.")
         self.model.optimizer.learning_rate = float(rate)
         if self.verbose:
-            print(f"Epoch {epoch + 1} has the learning rate {float(rate):.6g}.")
+            announce(f"Epoch {epoch + 1} has the learning rate {float(rate):.6g}.")
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         _logged_rate(self, logs)
@@ -103,4 +104,4 @@ class ReduceLROnPlateau(MonitorCallback):
                 self.model.optimizer.learning_rate = reduced = max(rate * self.factor, self.min_lr)
                 self.cooldown_counter, self.wait = self.cooldown, 0
                 if self.verbose:
-                    print(f"After epoch {epoch + 1}, the learning rate falls to {reduced:.6g}.")
+                    announce(f"After epoch {epoch + 1}, the learning rate falls to {reduced:.6g}.")

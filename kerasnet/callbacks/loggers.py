@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from kerasnet.callbacks.callback import Callback, Logs, Plan
-from kerasnet.distribute import chief_only
+from kerasnet.distribute import announce, chief_only
 from kerasnet_core.files import PathLike, replacing
 
 __all__ = ["CSVLogger", "ProgbarLogger"]
@@ -125,4 +125,4 @@ class ProgbarLogger(Callback):
 
     def _print(self, title: str, logs: Logs) -> None:
         if self._is_needed:
-            print(title, *(f"{name}: {np.mean(value):.4g}" for name, value in logs.items()), sep=" - ", flush=True)
+            announce(title, *(f"{name}: {np.mean(value):.4g}" for name, value in logs.items()), sep=" - ")

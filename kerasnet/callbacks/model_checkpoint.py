@@ -7,7 +7,7 @@ from typing import Any
 from kerasnet.callbacks.callback import Logs
 from kerasnet.callbacks.intervals import Periodic, checked_interval
 from kerasnet.callbacks.monitoring import MonitorCallback
-from kerasnet.distribute import chief_only
+from kerasnet.distribute import announce, chief_only
 from kerasnet_core.files import PathLike
 
 __all__ = ["ModelCheckpoint"]
@@ -91,4 +91,4 @@ class ModelCheckpoint(MonitorCallback, Periodic):
 
     def _say(self, fields: Logs, news: str) -> None:
         if self.verbose:
-            print(f"Epoch {fields['epoch']}: {news}")
+            announce(f"Epoch {fields['epoch']}: {news}")

@@ -6,6 +6,7 @@ import numpy as np
 
 from kerasnet.callbacks.callback import Callback
 from kerasnet.callbacks.monitoring import MonitorCallback
+from kerasnet.distribute import announce
 
 __all__ = ["EarlyStopping", "TerminateOnNaN"]
 
@@ -65,11 +66,11 @@ class EarlyStopping(MonitorCallback):
 
     def on_train_end(self, logs: Any = None) -> None:
         if self.verbose and self.stopped_epoch:
-            print(f"Stopped after epoch {self.stopped_epoch + 1}, because {self.monitor} no longer improves.")
+            announce(f"Stopped after epoch {self.stopped_epoch + 1}, because {self.monitor} no longer improves.")
         if self.restore_best_weights and self.best_weights is not None:
             self.model.set_weights(self.best_weights)
             if self.verbose:
-                print(f"The model has the weights of its best epoch, {self.best_epoch + 1}.")
+                announce(f"The model has the weights of its best epoch, {self.best_epoch + 1}.")
 
 
 class TerminateOnNaN(Callback):
@@ -87,5 +88,5 @@ class TerminateOnNaN(Callback):
             message = f"The loss is {loss} at batch {batch}, so training stops."
             if self.raise_error:
                 raise RuntimeError(message)
-            print(message)
+            announce(message)
             self.model.stop_training = True

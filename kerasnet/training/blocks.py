@@ -14,7 +14,7 @@ from kerasnet_core.dtypes import DType, as_dtype, string
 from kerasnet_core.eager import EagerTensor
 from kerasnet_core.tensor import Tensor
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 16 << 20  # At 4 MB, the cost of each call was a quarter of a small MLP's epoch.
 MOST_BATCHES = 1024
 
 Form = tuple[tuple[DType, tuple[int, ...]] | None, ...]

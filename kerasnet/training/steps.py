@@ -161,13 +161,13 @@ class _Trace:
         if is_guarded:
             self._all_passed.assign(True)
             saved = self._snapshot()
-        reached, outputs = self._run_loop(block, start, stop, uses_xla)
+        bounds = eager.literal(start, None), eager.literal(stop, None)
+        outputs = self._loop_for(block.capacity, uses_xla)(*bounds, *block.tensors)
         if is_guarded and not self._all_passed.numpy():
-            # XLA dropped the failing assertion and carried on. Go back, and let the kernels meet that batch.
+            # XLA dropped the failing assertion and carried on. Go back, and let the kernels run up to that batch.
             for handle, value in zip(self._state, saved, strict=True):
                 perform("AssignVariableOp", handle, value)
-            self._run_loop(block, start, int(reached) - 1, uses_xla)
-            self._run_one(block, int(reached) - 1)
+            return self.run(block, start, stop, uses_xla=False)
         arrays = [np.asarray(output.numpy()) for output in outputs]
         if not self._keeps_all:
             return [self.function.pack(arrays)]
@@ -176,10 +176,6 @@ class _Trace:
     def _run_one(self, block: Block, index: int) -> Any:
         outputs = self.function.flat_call(*batch_at(block.tensors, index, block.capacity))
         return self.function.pack([np.asarray(output.numpy()) for output in outputs])
-
-    def _run_loop(self, block: Block, start: int, stop: int, uses_xla: bool) -> Any:
-        bounds = eager.literal(start, None), eager.literal(stop, None)
-        return self._loop_for(block.capacity, uses_xla)(*bounds, *block.tensors)
 
     def _loop_for(self, capacity: int, uses_xla: bool) -> RuntimeFunction:
         key = capacity, uses_xla
@@ -202,8 +198,8 @@ class _Trace:
 
         last = [] if self._keeps_all else list(map(zeros_for, self.function.output_specs))
         # Steps depend on each other through the variables, and overlapping them would only cost memory.
-        (reached, last), stacks = loop(step, (start, last), capacity, goes_on, parallel_iterations=1)
-        return reached, stacks if self._keeps_all else last
+        (_, last), stacks = loop(step, (start, last), capacity, goes_on, parallel_iterations=1)
+        return stacks if self._keeps_all else last
 
     @functools.cached_property
     def _state(self) -> list[Any]:
