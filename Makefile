@@ -1,7 +1,8 @@
 PYTHON ?= python3
+PYTHONS ?= python3.11 python3.13
 BIN := .venv/bin
 
-.PHONY: demo test bench notebook
+.PHONY: demo test bench notebook check-install
 
 demo: .venv/installed
 	$(BIN)/python examples/convnet.py
@@ -19,6 +20,9 @@ bench: .venv/installed-bench
 
 notebook: .venv/installed-notebook
 	$(BIN)/jupyter lab examples
+
+check-install:
+	$(PYTHON) tools/check_install.py $(PYTHONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
