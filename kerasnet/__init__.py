@@ -77,7 +77,7 @@ __all__ = [
     "version",
 ]
 
-__version__ = config.KERAS_VERSION
+__version__: str = config.KERAS_VERSION
 """The version of the Keras API that kerasnet follows, since that is what scripts check."""
 
 

@@ -1,6 +1,10 @@
 """Functions of tensors, under NumPy's names where it has them. Each takes symbolic tensors too."""
 
-from kerasnet.ops import image, linalg, nn, numpy, operators
+from kerasnet.ops import image as image
+from kerasnet.ops import linalg as linalg
+from kerasnet.ops import nn as nn
+from kerasnet.ops import numpy as numpy
+from kerasnet.ops import operators
 from kerasnet.ops.control_flow import *
 from kerasnet.ops.core import *
 from kerasnet.ops.linalg import *

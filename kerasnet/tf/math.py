@@ -7,7 +7,13 @@ from kerasnet_core.ops.math.complex_numbers import *
 from kerasnet_core.ops.math.functions import *
 from kerasnet_core.ops.math.reductions import *
 from kerasnet_core.ops.math.segments import *
-from kerasnet_core.ops.math.sorting import invert_permutation, top_k
-from kerasnet_core.ops.nn import in_top_k, log_softmax, softmax, softplus, softsign, zero_fraction
+from kerasnet_core.ops.math.sorting import invert_permutation as invert_permutation
+from kerasnet_core.ops.math.sorting import top_k as top_k
+from kerasnet_core.ops.nn import in_top_k as in_top_k
+from kerasnet_core.ops.nn import log_softmax as log_softmax
+from kerasnet_core.ops.nn import softmax as softmax
+from kerasnet_core.ops.nn import softplus as softplus
+from kerasnet_core.ops.nn import softsign as softsign
+from kerasnet_core.ops.nn import zero_fraction as zero_fraction
 
 _accept_symbolic(globals(), "tf_math")

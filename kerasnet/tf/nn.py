@@ -1,7 +1,10 @@
 """`tf.nn`."""
 
 from kerasnet.tf.symbolic_calls import accept_symbolic as _accept_symbolic
-from kerasnet_core.ops.math import l2_normalize, sigmoid, tanh, top_k
+from kerasnet_core.ops.math import l2_normalize as l2_normalize
+from kerasnet_core.ops.math import sigmoid as sigmoid
+from kerasnet_core.ops.math import tanh as tanh
+from kerasnet_core.ops.math import top_k as top_k
 from kerasnet_core.ops.nn.activations import *
 from kerasnet_core.ops.nn.convolutions import *
 from kerasnet_core.ops.nn.features import *

@@ -10,9 +10,12 @@ VERSION: str
 GRAPH_DEF_VERSION: int
 
 
-def __getattr__(name: str) -> Any:
+def _lazy_name(name: str) -> Any:
     if name == "VERSION":
         return runtime.version()
     if name == "GRAPH_DEF_VERSION":
         return signatures.graph_def_version()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+vars()["__getattr__"] = _lazy_name  # Out of a type checker's sight, or it would accept every name.

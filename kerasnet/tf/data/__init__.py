@@ -1,4 +1,4 @@
 """Input pipelines: `Dataset`, its sources and its iterators."""
 
-from kerasnet.tf.data import experimental
+from kerasnet.tf.data import experimental as experimental
 from kerasnet_core.data import *

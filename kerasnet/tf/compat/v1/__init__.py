@@ -3,19 +3,26 @@
 import sys as _sys
 from typing import Any as _Any
 
-from kerasnet.tf.compat.v1 import logging, nn, train
+from kerasnet.tf.compat.v1 import data as data
+from kerasnet.tf.compat.v1 import logging as logging
+from kerasnet.tf.compat.v1 import nn as nn
+from kerasnet.tf.compat.v1 import train as train
 from kerasnet.tf.compat.v1.placeholders import *
 from kerasnet.tf.compat.v1.variables import *
-from kerasnet.tf.data import v1 as data
-from kerasnet_core.capi.protos import AttrValue, ConfigProto, GPUOptions, GraphDef, NodeDef, RunOptions
-from kerasnet_core.graph.defaults import (
-    disable_eager_execution,
-    enable_eager_execution,
-    get_default_graph,
-    reset_default_graph,
-)
-from kerasnet_core.session import InteractiveSession, Session, get_default_session
-from kerasnet_core.sparse import SparseTensorValue
+from kerasnet_core.capi.protos import AttrValue as AttrValue
+from kerasnet_core.capi.protos import ConfigProto as ConfigProto
+from kerasnet_core.capi.protos import GPUOptions as GPUOptions
+from kerasnet_core.capi.protos import GraphDef as GraphDef
+from kerasnet_core.capi.protos import NodeDef as NodeDef
+from kerasnet_core.capi.protos import RunOptions as RunOptions
+from kerasnet_core.graph.defaults import disable_eager_execution as disable_eager_execution
+from kerasnet_core.graph.defaults import enable_eager_execution as enable_eager_execution
+from kerasnet_core.graph.defaults import get_default_graph as get_default_graph
+from kerasnet_core.graph.defaults import reset_default_graph as reset_default_graph
+from kerasnet_core.session import InteractiveSession as InteractiveSession
+from kerasnet_core.session import Session as Session
+from kerasnet_core.session import get_default_session as get_default_session
+from kerasnet_core.sparse import SparseTensorValue as SparseTensorValue
 
 disable_v2_behavior = disable_eager_execution
 

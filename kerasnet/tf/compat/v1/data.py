@@ -1,4 +1,4 @@
-"""Datasets for graphs and sessions, offered as `compat.v1.data`."""
+"""`tf.compat.v1.data`: Datasets for graphs and sessions."""
 
 from typing import Any
 
