@@ -8,10 +8,11 @@ from kerasnet.layers.convolution import *
 from kerasnet.layers.dense import *
 from kerasnet.layers.dropout import *
 from kerasnet.layers.embedding import *
-from kerasnet.layers.input_layer import Input, InputLayer
-from kerasnet.layers.input_spec import InputSpec
+from kerasnet.layers.input_layer import Input as Input
+from kerasnet.layers.input_layer import InputLayer as InputLayer
+from kerasnet.layers.input_spec import InputSpec as InputSpec
 from kerasnet.layers.lambda_layer import *
-from kerasnet.layers.layer import Layer
+from kerasnet.layers.layer import Layer as Layer
 from kerasnet.layers.merging import *
 from kerasnet.layers.normalization import *
 from kerasnet.layers.pooling import *

@@ -1,6 +1,6 @@
 """Optimizers, and in `schedules` the learning rates that change as they run."""
 
-from kerasnet.optimizers import schedules
+from kerasnet.optimizers import schedules as schedules
 from kerasnet.optimizers.adam import *
 from kerasnet.optimizers.adaptive import *
 from kerasnet.optimizers.loss_scale import *
