@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from kerasnet import config, ops, random, serialization
+from kerasnet import bounds, config, ops, random, serialization
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -108,7 +108,7 @@ class _Random(Initializer):
 
 
 class RandomNormal(_Random):
-    """Draws from a normal distribution. `seed` is an integer or a `SeedGenerator`."""
+    """Draws from the normal distribution of `mean` and `stddev`. `seed` is an integer or a `SeedGenerator`."""
 
     def __init__(self, mean: float = 0.0, stddev: float = 0.05, seed: random.Seed = None) -> None:
         super().__init__(seed)
@@ -163,7 +163,8 @@ class VarianceScaling(_Random):
 
     By `mode`, `n` is the number of inputs of a unit ("fan_in"), of outputs ("fan_out") or their mean ("fan_avg").
     These are the last two axes unless `input_axes` and `output_axes` name others; any further axes multiply both.
-    `distribution` is "truncated_normal", "untruncated_normal" or "uniform".
+    `distribution` is "truncated_normal", "untruncated_normal" or "uniform". `seed` is an integer or a
+    `SeedGenerator`; without one, each initializer draws its own values.
     """
 
     def __init__(
@@ -176,12 +177,10 @@ class VarianceScaling(_Random):
         output_axes: Sequence[int] | None = None,
     ) -> None:
         super().__init__(seed)
-        if scale <= 0:
-            raise ValueError(f"scale must be positive, but got {scale}.")
         if (input_axes is None) != (output_axes is None):
             raise ValueError("input_axes and output_axes go together: give both or neither.")
         distribution = "truncated_normal" if distribution.lower() == "normal" else distribution.lower()
-        self.scale = scale
+        self.scale = bounds.above(scale, 0, "scale")
         self.mode = config.one_of(mode, ("fan_in", "fan_out", "fan_avg"), "mode")
         self.distribution = config.one_of(
             distribution, ("truncated_normal", "untruncated_normal", "uniform"), "distribution"
@@ -201,9 +200,8 @@ class VarianceScaling(_Random):
 
     def _fans(self, shape: Sequence[int]) -> tuple[int, int]:
         if self.input_axes is not None and self.output_axes is not None:
-            return math.prod(shape[axis] for axis in self.input_axes), math.prod(
-                shape[axis] for axis in self.output_axes
-            )
+            fan_in = math.prod(shape[axis] for axis in self.input_axes)
+            return fan_in, math.prod(shape[axis] for axis in self.output_axes)
         if len(shape) < 2:
             return math.prod(shape), math.prod(shape)
         return math.prod(shape[:-1]), math.prod(shape[:-2]) * shape[-1]

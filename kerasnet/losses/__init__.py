@@ -17,13 +17,7 @@ huber_loss = huber
 logcosh = log_cosh
 
 
-class _WrapperCatalog(Catalog):
-    """Keras does not export `LossFunctionWrapper`, so it only finds it under the module that defines it."""
-
-    def holds(self, thing: object) -> bool:
-        return thing is LossFunctionWrapper
-
-
-_WrapperCatalog("keras.src.losses.losses", "a loss", globals())
+# Keras does not export the wrapper, so it only finds it under the module that defines it.
+Catalog("keras.src.losses.losses", "a loss", {"LossFunctionWrapper": LossFunctionWrapper})
 _catalog = Catalog("keras.losses", "a loss", globals())
 get, serialize, deserialize = _catalog.get, _catalog.serialize, _catalog.deserialize

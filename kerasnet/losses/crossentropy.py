@@ -1,18 +1,13 @@
-"""Losses for predicted probabilities.
-
-With `from_logits`, predictions are the scores before a sigmoid or softmax. `label_smoothing` moves that share of
-each label towards the uniform distribution.
-"""
+"""Losses for predicted probabilities."""
 
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from kerasnet import config, ops
+from kerasnet import bounds, config, ops
 from kerasnet.losses.loss import MEAN, LossFunctionWrapper
 from kerasnet.losses.matching import one_hot_paired, paired, sparse_paired
-from kerasnet.losses.regression import mean_along
-from kerasnet.losses.wrapping import averages_last_axis
+from kerasnet.losses.wrapping import averages_last_axis, mean_along
 from kerasnet.symbolic import operation, set_mask
 from kerasnet_core.checks import within_range
 from kerasnet_core.ops import array, math, nn
@@ -48,9 +43,8 @@ def _distribution(y_pred: Tensor, from_logits: bool, axis: int) -> Tensor:
     return math.clip_by_value(shares, config.epsilon(), 1 - config.epsilon())
 
 
-def _mixed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
-    if not 0 <= label_smoothing <= 1:
-        raise ValueError(f"label_smoothing must lie between 0 and 1, but got {label_smoothing}.")
+def _smoothed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
+    bounds.fraction(label_smoothing, "label_smoothing")
     return hard * (1 - label_smoothing) + uniform * label_smoothing if label_smoothing else hard
 
 
@@ -59,10 +53,13 @@ def _mixed(hard: Tensor, uniform: TensorLike, label_smoothing: float) -> Tensor:
 def binary_crossentropy(
     y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Tensor:
-    """The mean over `axis` of the cross-entropy between each label, from 0 to 1, and its predicted probability."""
+    """The mean over `axis` of the cross-entropy between each label, from 0 to 1, and its predicted probability.
+
+    The two have one shape. `from_logits` and `label_smoothing` are as in `BinaryCrossentropy`.
+    """
     way_out = "For one class out of several use sparse_categorical_crossentropy; for yes or no, a single output."
     y_true, y_pred = paired(y_true, y_pred, "binary_crossentropy", for_integers=way_out)
-    return mean_along(ops.binary_crossentropy(_mixed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
+    return mean_along(ops.binary_crossentropy(_smoothed(y_true, 0.5, label_smoothing), y_pred, from_logits), axis)
 
 
 @operation
@@ -82,7 +79,7 @@ def binary_focal_crossentropy(
     With `apply_class_balancing`, positives also weigh `alpha` and negatives `1 - alpha`.
     """
     y_true, y_pred = paired(y_true, y_pred, "binary_focal_crossentropy")
-    y_true = _mixed(y_true, 0.5, label_smoothing)
+    y_true = _smoothed(y_true, 0.5, label_smoothing)
     probability = math.sigmoid(y_pred) if from_logits else y_pred
     miss = y_true * (1 - probability) + (1 - y_true) * probability
     terms = miss**gamma * ops.binary_crossentropy(y_true, y_pred, from_logits)
@@ -94,7 +91,7 @@ def _smoothed_pair(y_true: Any, y_pred: Any, who: str, label_smoothing: float, a
     if y_pred.shape[axis] == 1:
         warnings.warn(f"{who} over a single output learns nothing. Use binary_crossentropy.", stacklevel=3)
     if label_smoothing:
-        y_true = _mixed(y_true, 1 / array.cast(dimension(y_pred, axis), y_pred.dtype), label_smoothing)
+        y_true = _smoothed(y_true, 1 / array.cast(dimension(y_pred, axis), y_pred.dtype), label_smoothing)
     return y_true, y_pred
 
 
@@ -102,7 +99,10 @@ def _smoothed_pair(y_true: Any, y_pred: Any, who: str, label_smoothing: float, a
 def categorical_crossentropy(
     y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Tensor:
-    """The cross-entropy between one-hot labels and predictions of the same shape, with the classes along `axis`."""
+    """The cross-entropy between one-hot labels and predictions of the same shape, with the classes along `axis`.
+
+    The result lacks that axis. `from_logits` and `label_smoothing` are as in `CategoricalCrossentropy`.
+    """
     y_true, y_pred = _smoothed_pair(y_true, y_pred, "categorical_crossentropy", label_smoothing, axis)
     if from_logits or hasattr(y_pred, "_keras_logits"):
         return ops.categorical_crossentropy(y_true, y_pred, from_logits, axis)
@@ -141,8 +141,8 @@ def _without_ignored(labels: Tensor, ignore_class: int | None) -> tuple[Tensor, 
     """Labels with class 0 in place of the ignored one, and where they count."""
     if ignore_class is None:
         return labels, None
-    counts = math.not_equal(labels, ignore_class)
-    return array.where(counts, labels, 0), counts
+    is_counted = math.not_equal(labels, ignore_class)
+    return array.where(is_counted, labels, 0), is_counted
 
 
 def _masked(values: Tensor, mask: Tensor | None) -> Tensor:
@@ -169,14 +169,15 @@ def sparse_categorical_crossentropy(
 ) -> Tensor:
     """The cross-entropy for integer labels, which have the shape of the predictions without the class `axis`.
 
-    Labels equal to `ignore_class` are masked. Any other label that is no class raises.
+    Labels equal to `ignore_class` are masked. Any other label that is no class raises. `from_logits` and
+    `label_smoothing` are as in `CategoricalCrossentropy`.
     """
     labels, y_pred = sparse_paired(y_true, y_pred, "sparse_categorical_crossentropy", "categorical_crossentropy", axis)
     labels, mask = _without_ignored(labels, ignore_class)
     values = ops.sparse_categorical_crossentropy(labels, y_pred, from_logits)
     if label_smoothing:
         uniform = array.ones_like(y_pred) / array.cast(dimension(y_pred, -1), y_pred.dtype)
-        values = _mixed(values, categorical_crossentropy(uniform, y_pred, from_logits), label_smoothing)
+        values = _smoothed(values, categorical_crossentropy(uniform, y_pred, from_logits), label_smoothing)
     return _masked(values, mask)
 
 
@@ -214,7 +215,11 @@ def kl_divergence(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
 
 
 class BinaryCrossentropy(LossFunctionWrapper):
-    """`binary_crossentropy`, weighted and reduced."""
+    """`binary_crossentropy` as a `Loss`: labels from 0 to 1, and probabilities of the same shape.
+
+    With `from_logits`, predictions are the scores before a sigmoid. `label_smoothing` moves each label that share
+    of the way to a half. The terms along `axis` are averaged.
+    """
 
     def __init__(
         self,
@@ -230,7 +235,10 @@ class BinaryCrossentropy(LossFunctionWrapper):
 
 
 class BinaryFocalCrossentropy(LossFunctionWrapper):
-    """`binary_focal_crossentropy`, weighted and reduced."""
+    """`BinaryCrossentropy` in which the terms that are already predicted well fade, by the power `gamma`.
+
+    With `apply_class_balancing`, positives also weigh `alpha` and negatives `1 - alpha`.
+    """
 
     def __init__(
         self,
@@ -250,7 +258,11 @@ class BinaryFocalCrossentropy(LossFunctionWrapper):
 
 
 class CategoricalCrossentropy(LossFunctionWrapper):
-    """`categorical_crossentropy`, weighted and reduced."""
+    """`categorical_crossentropy` as a `Loss`: one-hot labels and probabilities, with the classes along `axis`.
+
+    With `from_logits`, predictions are the scores before a softmax. `label_smoothing` spreads that share of each
+    label evenly over the classes.
+    """
 
     def __init__(
         self,
@@ -266,7 +278,10 @@ class CategoricalCrossentropy(LossFunctionWrapper):
 
 
 class CategoricalFocalCrossentropy(LossFunctionWrapper):
-    """`categorical_focal_crossentropy`, weighted and reduced."""
+    """`CategoricalCrossentropy` in which the terms that are already predicted well fade, by the power `gamma`.
+
+    `alpha` is one weight, or one for each class.
+    """
 
     def __init__(
         self,
@@ -284,7 +299,10 @@ class CategoricalFocalCrossentropy(LossFunctionWrapper):
 
 
 class SparseCategoricalCrossentropy(LossFunctionWrapper):
-    """`sparse_categorical_crossentropy`, weighted and reduced."""
+    """`CategoricalCrossentropy` for integer labels `(batch, ...)` and predictions `(batch, ..., classes)`.
+
+    Labels equal to `ignore_class` do not count. Any other label that is no class raises.
+    """
 
     def __init__(
         self,
@@ -301,7 +319,7 @@ class SparseCategoricalCrossentropy(LossFunctionWrapper):
 
 
 class SparseCategoricalFocalCrossentropy(LossFunctionWrapper):
-    """`sparse_categorical_focal_crossentropy`, weighted and reduced."""
+    """`CategoricalFocalCrossentropy` for integer labels `(batch, ...)`. Those equal to `ignore_class` do not count."""
 
     def __init__(
         self,
@@ -319,7 +337,10 @@ class SparseCategoricalFocalCrossentropy(LossFunctionWrapper):
 
 
 class CategoricalGeneralizedCrossEntropy(LossFunctionWrapper):
-    """`categorical_generalized_cross_entropy`, weighted and reduced."""
+    """A `Loss` for integer labels `(batch,)` and probabilities `(batch, classes)` that forgives wrong labels.
+
+    It is the cross-entropy as `q` nears 0, and one minus the label's probability as `q` nears 1.
+    """
 
     def __init__(
         self,
@@ -334,7 +355,7 @@ class CategoricalGeneralizedCrossEntropy(LossFunctionWrapper):
 
 
 class KLDivergence(LossFunctionWrapper):
-    """`kl_divergence`, weighted and reduced."""
+    """`kl_divergence` as a `Loss`: two distributions of one shape, along the last axis."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "kl_divergence", dtype: Any = None) -> None:
         super().__init__(kl_divergence, reduction, name, dtype)

@@ -80,7 +80,7 @@ class Loss(Configurable):
 
 
 class LossFunctionWrapper(FunctionHolder, Loss):
-    """The loss whose values are `fn(y_true, y_pred, **kwargs)`."""
+    """The `Loss` whose values are `fn(y_true, y_pred, **kwargs)`, one for each sample or position."""
 
     def __init__(
         self,

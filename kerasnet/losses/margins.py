@@ -4,8 +4,7 @@ from typing import Any
 
 from kerasnet.losses.loss import MEAN, LossFunctionWrapper
 from kerasnet.losses.matching import as_type, one_hot_paired, paired, sparse_paired
-from kerasnet.losses.regression import mean_along
-from kerasnet.losses.wrapping import averages_last_axis
+from kerasnet.losses.wrapping import averages_last_axis, mean_along
 from kerasnet.symbolic import operation, set_mask
 from kerasnet_core import dtypes
 from kerasnet_core.ops import array, linalg, math, nn
@@ -45,7 +44,7 @@ def squared_hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
 
 @operation
 def categorical_hinge(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
-    """By how much the score of each one-hot label fails to beat every other score by 1."""
+    """By how much each one-hot label's score fails to beat the others along the last axis by 1."""
     y_true, y_pred = one_hot_paired(y_true, y_pred, "categorical_hinge")
     own, rival = math.reduce_sum(y_true * y_pred, -1), math.reduce_max((1 - y_true) * y_pred, -1)
     return math.maximum(rival - own + 1, 0)
@@ -80,8 +79,8 @@ def circle(
     push = nn.relu(1 + margin - distance) * (1 - margin - distance)
     # The lowest float, unlike minus infinity, leaves the gradient of a row without partners finite.
     pulled, pushed = (
-        math.reduce_logsumexp(array.where(counts, gamma * terms, y_pred.dtype.min / 2), 1)
-        for counts, terms in ((is_alike, pull), (is_unlike, push))
+        math.reduce_logsumexp(array.where(is_partner, gamma * terms, y_pred.dtype.min / 2), 1)
+        for is_partner, terms in ((is_alike, pull), (is_unlike, push))
     )
     values = nn.softplus(pulled + pushed)
     set_mask(values, values > 0)
@@ -89,28 +88,32 @@ def circle(
 
 
 class Hinge(LossFunctionWrapper):
-    """`hinge`, weighted and reduced."""
+    """`hinge` as a `Loss`: labels of -1 and 1, or of 0 and 1, and scores of the same shape."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "hinge", dtype: Any = None) -> None:
         super().__init__(hinge, reduction, name, dtype)
 
 
 class SquaredHinge(LossFunctionWrapper):
-    """`squared_hinge`, weighted and reduced."""
+    """`squared_hinge` as a `Loss`: labels of -1 and 1, or of 0 and 1, and scores of the same shape."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "squared_hinge", dtype: Any = None) -> None:
         super().__init__(squared_hinge, reduction, name, dtype)
 
 
 class CategoricalHinge(LossFunctionWrapper):
-    """`categorical_hinge`, weighted and reduced."""
+    """`categorical_hinge` as a `Loss`: one-hot labels and scores, both `(batch, ..., classes)`."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "categorical_hinge", dtype: Any = None) -> None:
         super().__init__(categorical_hinge, reduction, name, dtype)
 
 
 class Circle(LossFunctionWrapper):
-    """`circle`, weighted and reduced."""
+    """`circle` as a `Loss`: integer labels `(batch,)` and unit vectors `(batch, features)`.
+
+    `gamma` scales the similarities, `margin` is the slack that they are allowed, and `remove_diagonal` keeps a row
+    from being its own partner.
+    """
 
     def __init__(
         self,

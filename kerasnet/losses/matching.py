@@ -15,10 +15,8 @@ from kerasnet_core.ops.array.reshaping import move_axis
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__: list[str] = []
 
-
-def _changed(tensor: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
+def _with_mask_and_logits(tensor: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
     """`change(tensor)`, which keeps the mask and the logits that `tensor` carries."""
     result: Any = change(tensor)
     if (mask := get_mask(tensor)) is not None:
@@ -29,7 +27,7 @@ def _changed(tensor: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
 
 
 def with_last_axis(tensor: Tensor) -> Tensor:
-    return _changed(tensor, lambda each: array.expand_dims(each, -1))
+    return _with_mask_and_logits(tensor, lambda each: array.expand_dims(each, -1))
 
 
 def _is_softmax(tensor: Tensor) -> bool:
@@ -38,14 +36,16 @@ def _is_softmax(tensor: Tensor) -> bool:
 
 def _without_last_axis(tensor: Tensor) -> Tensor:
     # A softmax over an axis of size 1 says nothing about the axis before it, so only a sigmoid's logits stay.
-    return array.squeeze(tensor, -1) if _is_softmax(tensor) else _changed(tensor, lambda each: array.squeeze(each, -1))
+    if _is_softmax(tensor):
+        return array.squeeze(tensor, -1)
+    return _with_mask_and_logits(tensor, lambda each: array.squeeze(each, -1))
 
 
 def as_type(value: TensorLike, dtype: DTypeLike = None) -> Tensor:
     """`value` as a tensor of `dtype`. Without one, floats stay as they are and the rest become `floatx`."""
     tensor = convert_to_tensor(value, dtype_hint=dtype)
     wanted = as_dtype(dtype or (tensor.dtype if tensor.dtype.is_floating else config.floatx()))
-    return tensor if tensor.dtype is wanted else _changed(tensor, lambda each: array.cast(each, wanted))
+    return tensor if tensor.dtype is wanted else _with_mask_and_logits(tensor, lambda each: array.cast(each, wanted))
 
 
 def each_as_type(structure: Any, dtype: DTypeLike) -> Any:
@@ -138,7 +138,7 @@ def _mismatch(who: str, labels: str, wanted: TensorShape, given: TensorShape, wa
     return ValueError(f"{who} expects {labels} of shape {texts[0]}, but got {texts[1]}. {way_out}")
 
 
-def aligned(weights: TensorLike, values: Tensor, what: str = "sample_weight") -> Tensor:
+def _aligned(weights: TensorLike, values: Tensor, what: str = "sample_weight") -> Tensor:
     """`weights` in the type and rank of `values`, whose leading axes they belong to. A scalar stays one."""
     tensor = array.cast(weights, values.dtype)
     given, rank = tensor.shape, len(values.shape)
@@ -162,7 +162,7 @@ def joint_mask(values: Tensor, y_pred: Any = None) -> Tensor | None:
     masks = [mask for mask in (get_mask(values), get_mask(y_pred)) if mask is not None]
     if not masks or not values.shape.rank:  # Whatever computed a single number has dealt with the padding.
         return None
-    first, *others = (aligned(mask, values, "mask") for mask in masks)
+    first, *others = (_aligned(mask, values, "mask") for mask in masks)
     return first * others[0] if others else first
 
 
@@ -170,5 +170,5 @@ def weights_for(values: Tensor, sample_weight: TensorLike, mask: Tensor | None) 
     """The product of the weights and the mask, in the rank of `values`; `None` if there is neither."""
     if sample_weight is None:
         return mask
-    weights = aligned(sample_weight, values)
+    weights = _aligned(sample_weight, values)
     return weights if mask is None else weights * mask

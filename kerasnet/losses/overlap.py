@@ -30,14 +30,14 @@ def tversky(y_true: TensorLike, y_pred: TensorLike, alpha: float = 0.5, beta: fl
 
 
 class Dice(LossFunctionWrapper):
-    """`dice`, weighted and reduced."""
+    """`dice` as a `Loss`: masks and probabilities of one shape, summed over `axis` or the whole batch."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "dice", axis: Axes = None, dtype: Any = None) -> None:
         super().__init__(dice, reduction, name, dtype, axis=axis)
 
 
 class Tversky(LossFunctionWrapper):
-    """`tversky`, weighted and reduced."""
+    """`tversky` as a `Loss`: like `Dice`, but false positives weigh `alpha` and false negatives `beta`."""
 
     def __init__(
         self,

@@ -3,10 +3,10 @@
 from math import log
 from typing import Any
 
-from kerasnet import config
+from kerasnet import bounds, config
 from kerasnet.losses.loss import MEAN, LossFunctionWrapper
 from kerasnet.losses.matching import paired
-from kerasnet.losses.wrapping import averages_last_axis
+from kerasnet.losses.wrapping import averages_last_axis, mean_along
 from kerasnet.symbolic import operation
 from kerasnet_core.ops import array, math, nn
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -29,10 +29,6 @@ __all__ = [
     "mean_squared_logarithmic_error",
     "poisson",
 ]
-
-
-def mean_along(values: Tensor, axis: int = -1) -> Tensor:
-    return math.reduce_mean(values, axis) if values.shape.rank else values
 
 
 @operation
@@ -103,21 +99,21 @@ def cosine_similarity(y_true: TensorLike, y_pred: TensorLike, axis: int = -1) ->
 
 
 class MeanSquaredError(LossFunctionWrapper):
-    """`mean_squared_error`, weighted and reduced."""
+    """`mean_squared_error` as a `Loss`: labels and predictions of one shape, and large errors weigh most."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "mean_squared_error", dtype: Any = None) -> None:
         super().__init__(mean_squared_error, reduction, name, dtype)
 
 
 class MeanAbsoluteError(LossFunctionWrapper):
-    """`mean_absolute_error`, weighted and reduced."""
+    """`mean_absolute_error` as a `Loss`: labels and predictions of one shape, and outliers weigh little."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "mean_absolute_error", dtype: Any = None) -> None:
         super().__init__(mean_absolute_error, reduction, name, dtype)
 
 
 class MeanAbsolutePercentageError(LossFunctionWrapper):
-    """`mean_absolute_percentage_error`, weighted and reduced."""
+    """`mean_absolute_percentage_error` as a `Loss`: labels, which should not be 0, in the predictions' shape."""
 
     def __init__(
         self, reduction: str | None = MEAN, name: str = "mean_absolute_percentage_error", dtype: Any = None
@@ -126,7 +122,7 @@ class MeanAbsolutePercentageError(LossFunctionWrapper):
 
 
 class MeanSquaredLogarithmicError(LossFunctionWrapper):
-    """`mean_squared_logarithmic_error`, weighted and reduced."""
+    """`mean_squared_logarithmic_error` as a `Loss`: labels and predictions of one shape, both from 0 up."""
 
     def __init__(
         self, reduction: str | None = MEAN, name: str = "mean_squared_logarithmic_error", dtype: Any = None
@@ -135,32 +131,30 @@ class MeanSquaredLogarithmicError(LossFunctionWrapper):
 
 
 class Huber(LossFunctionWrapper):
-    """`huber`, weighted and reduced."""
+    """`huber` as a `Loss`: labels and predictions of one shape. Errors beyond `delta` count linearly."""
 
     def __init__(
         self, delta: float = 1.0, reduction: str | None = MEAN, name: str = "huber_loss", dtype: Any = None
     ) -> None:
-        if delta <= 0:
-            raise ValueError(f"delta must be greater than 0, but got {delta}.")
-        super().__init__(huber, reduction, name, dtype, delta=delta)
+        super().__init__(huber, reduction, name, dtype, delta=bounds.above(delta, 0, "delta"))
 
 
 class LogCosh(LossFunctionWrapper):
-    """`log_cosh`, weighted and reduced."""
+    """`log_cosh` as a `Loss`: labels and predictions of one shape. It is a smooth relative of `Huber`."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "log_cosh", dtype: Any = None) -> None:
         super().__init__(log_cosh, reduction, name, dtype)
 
 
 class Poisson(LossFunctionWrapper):
-    """`poisson`, weighted and reduced."""
+    """`poisson` as a `Loss`: counts and their predicted rates, of one shape."""
 
     def __init__(self, reduction: str | None = MEAN, name: str = "poisson", dtype: Any = None) -> None:
         super().__init__(poisson, reduction, name, dtype)
 
 
 class CosineSimilarity(LossFunctionWrapper):
-    """`cosine_similarity`, weighted and reduced."""
+    """`cosine_similarity` as a `Loss`: labels and predictions of one shape, with the vectors along `axis`."""
 
     def __init__(
         self, axis: int = -1, reduction: str | None = MEAN, name: str = "cosine_similarity", dtype: Any = None

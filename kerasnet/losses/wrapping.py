@@ -6,9 +6,8 @@ from typing import Any, TypeVar
 from kerasnet.losses.matching import same_rank, with_last_axis
 from kerasnet.serialization import Config, Configurable, serialize_keras_object
 from kerasnet.symbolic import get_mask
+from kerasnet_core.ops import math
 from kerasnet_core.tensor import Tensor
-
-__all__: list[str] = []
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,6 +16,11 @@ def averages_last_axis(function: Function) -> Function:
     """Marks a function that compares element by element, so that its elements can be weighted one by one."""
     vars(function)["_averages_last_axis"] = True
     return function
+
+
+def mean_along(values: Tensor, axis: int = -1) -> Tensor:
+    """The mean over `axis`. A scalar has none, and is its own mean."""
+    return math.reduce_mean(values, axis) if values.shape.rank else values
 
 
 class FunctionHolder(Configurable):

@@ -35,6 +35,7 @@ from kerasnet.losses import (
 from kerasnet.metrics.accuracies import *
 from kerasnet.metrics.confusion import *
 from kerasnet.metrics.curves import *
+from kerasnet.metrics.f_scores import *
 from kerasnet.metrics.iou import *
 from kerasnet.metrics.mean_losses import *
 from kerasnet.metrics.means import *

@@ -43,14 +43,14 @@ def binary_accuracy(y_true: TensorLike, y_pred: TensorLike, threshold: float = 0
 
 @higher_is_better
 def categorical_accuracy(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
-    """Whether the highest score along the last axis is at the one-hot label."""
+    """1 where the highest score along the last axis is at the one-hot label, and 0 elsewhere."""
     y_true, y_pred = one_hot_paired(y_true, y_pred, "categorical_accuracy", "sparse_categorical_accuracy")
     return _scored(math.equal(math.argmax(y_true, -1), math.argmax(y_pred, -1)))
 
 
 @higher_is_better
 def sparse_categorical_accuracy(y_true: TensorLike, y_pred: TensorLike) -> Tensor:
-    """Whether the highest score along the last axis is at the integer label."""
+    """1 where an integer label `(batch, ...)` gets the highest of the scores `(batch, ..., classes)`, else 0."""
     labels, y_pred = sparse_paired(y_true, y_pred, "sparse_categorical_accuracy", "categorical_accuracy")
     return _scored(math.equal(labels, math.argmax(y_pred, -1)))
 
@@ -82,42 +82,45 @@ def sparse_top_k_categorical_accuracy(
 
 
 class Accuracy(MeanMetricWrapper):
-    """The share of predictions that equal their labels."""
+    """The share of predictions that equal their labels, which have the same shape."""
 
     def __init__(self, name: str = "accuracy", dtype: Any = None) -> None:
         super().__init__(_exact_matches, name, dtype)
 
 
 class BinaryAccuracy(MeanMetricWrapper):
-    """The mean of `binary_accuracy`."""
+    """The share of predictions on their label's side of `threshold`. Labels are 0 or 1, in the same shape."""
 
     def __init__(self, name: str = "binary_accuracy", dtype: Any = None, threshold: float = 0.5) -> None:
         super().__init__(binary_accuracy, name, dtype, threshold=threshold)
 
 
 class CategoricalAccuracy(MeanMetricWrapper):
-    """The mean of `categorical_accuracy`."""
+    """The share of rows whose highest score is at the one-hot label. Both are `(batch, ..., classes)`."""
 
     def __init__(self, name: str = "categorical_accuracy", dtype: Any = None) -> None:
         super().__init__(categorical_accuracy, name, dtype)
 
 
 class SparseCategoricalAccuracy(MeanMetricWrapper):
-    """The mean of `sparse_categorical_accuracy`."""
+    """The share of integer labels `(batch, ...)` that get the highest of the scores `(batch, ..., classes)`."""
 
     def __init__(self, name: str = "sparse_categorical_accuracy", dtype: Any = None) -> None:
         super().__init__(sparse_categorical_accuracy, name, dtype)
 
 
 class TopKCategoricalAccuracy(MeanMetricWrapper):
-    """The mean of `top_k_categorical_accuracy`."""
+    """The share of rows whose one-hot label is among the `k` highest scores. Both are `(batch, ..., classes)`."""
 
     def __init__(self, k: int = 5, name: str = "top_k_categorical_accuracy", dtype: Any = None) -> None:
         super().__init__(top_k_categorical_accuracy, name, dtype, k=k)
 
 
 class SparseTopKCategoricalAccuracy(MeanMetricWrapper):
-    """The mean of `sparse_top_k_categorical_accuracy`."""
+    """The share of integer labels `(batch, ...)` among the `k` highest of the scores `(batch, ..., classes)`.
+
+    With `from_sorted_ids`, the last axis lists classes from the best down, in place of scores.
+    """
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kerasnet import config
+from kerasnet import bounds
 from kerasnet.metrics.tables import ColumnTotals, as_table
 from kerasnet_core import dtypes
 from kerasnet_core.ops import array, math
@@ -13,8 +13,6 @@ from kerasnet_core.ops.array.sizes import dimension
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [
-    "F1Score",
-    "FBetaScore",
     "FalseNegatives",
     "FalsePositives",
     "Precision",
@@ -33,10 +31,9 @@ def share(part: Tensor, rest: Tensor) -> Tensor:
 
 
 def fractions(values: float | Sequence[float], argument: str) -> list[float]:
-    listed = np.asarray(values, float).reshape(-1)
-    if not listed.size or not np.all((listed >= 0) & (listed <= 1)):
-        raise ValueError(f"{argument} must lie between 0 and 1, but got {values}.")
-    return list(listed.tolist())
+    if not np.size(values):
+        raise ValueError(f"{argument} must not be empty.")
+    return [bounds.fraction(value, argument) for value in np.asarray(values, float).reshape(-1).tolist()]
 
 
 class OutcomeCounts(ColumnTotals):
@@ -101,25 +98,25 @@ class _AtThresholds(OutcomeCounts):
 
 
 class TruePositives(_AtThresholds):
-    """The weighted number of right yeses at each of `thresholds`, by default 0.5."""
+    """The weighted number of right yeses at each of `thresholds`, by default 0.5. Inputs are as for `Precision`."""
 
     _total_names = ("true_positives",)
 
 
 class FalsePositives(_AtThresholds):
-    """The weighted number of wrong yeses at each of `thresholds`, by default 0.5."""
+    """The weighted number of wrong yeses at each of `thresholds`, by default 0.5. Inputs are as for `Precision`."""
 
     _total_names = ("false_positives",)
 
 
 class TrueNegatives(_AtThresholds):
-    """The weighted number of right noes at each of `thresholds`, by default 0.5."""
+    """The weighted number of right noes at each of `thresholds`, by default 0.5. Inputs are as for `Precision`."""
 
     _total_names = ("true_negatives",)
 
 
 class FalseNegatives(_AtThresholds):
-    """The weighted number of wrong noes at each of `thresholds`, by default 0.5."""
+    """The weighted number of wrong noes at each of `thresholds`, by default 0.5. Inputs are as for `Precision`."""
 
     _total_names = ("false_negatives",)
 
@@ -136,9 +133,7 @@ class _Retrieval(_AtThresholds):
         dtype: Any = None,
     ) -> None:
         super().__init__(thresholds, name, dtype)
-        if top_k is not None and top_k < 1:
-            raise ValueError(f"top_k must be at least 1, but got {top_k}.")
-        self.top_k = top_k
+        self.top_k = None if top_k is None else bounds.at_least(top_k, 1, "top_k")
         self.class_id = class_id
         if top_k is not None and thresholds is None:
             self.thresholds = [-np.inf]
@@ -156,8 +151,9 @@ class _Retrieval(_AtThresholds):
 class Precision(_Retrieval):
     """The share of yeses that are right, at each of `thresholds`, by default 0.5.
 
-    With `top_k`, only the best `top_k` outputs of a row can be yeses, and there is no default threshold.
-    With `class_id`, only that output counts.
+    With `top_k`, only the best `top_k` outputs of a row can be yeses, and there is no default threshold. With
+    `class_id`, only that output counts. Labels and predictions have one shape. A nonzero label says yes, as does a
+    prediction above the threshold.
     """
 
     _total_names = ("true_positives", "false_positives")
@@ -167,61 +163,3 @@ class Recall(_Retrieval):
     """The share of positive labels that are found. The arguments are those of `Precision`."""
 
     _total_names = ("true_positives", "false_negatives")
-
-
-class FBetaScore(ColumnTotals):
-    """The harmonic mean of precision and recall, in which recall weighs `beta` times as much.
-
-    Labels and predictions have a column for each class. Those above `threshold` say yes; without one, the
-    highest of each row does. `average` is `None` for a score per class, "micro" to pool the counts, "macro"
-    for the mean of the scores, or "weighted" for their mean by each class's number of labels.
-    """
-
-    _direction = "up"
-    _total_names = ("true_positives", "false_positives", "false_negatives", "intermediate_weights")
-
-    def __init__(
-        self,
-        average: str | None = None,
-        beta: float = 1.0,
-        threshold: float | None = None,
-        name: str = "fbeta_score",
-        dtype: Any = None,
-    ) -> None:
-        super().__init__(dtype, name)
-        if beta <= 0:
-            raise ValueError(f"beta must be greater than 0, but got {beta}.")
-        self.average = config.one_of(average, (None, "micro", "macro", "weighted"), "average")
-        self.beta = float(beta)
-        self.threshold = None if threshold is None else fractions(threshold, "threshold")[0]
-
-    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> None:
-        y_true, y_pred, weights, _ = as_table(y_true, y_pred, sample_weight, self)
-        if self.threshold is None:
-            is_yes = (y_pred >= math.reduce_max(y_pred, 1, keepdims=True)) & (abs(y_pred) > 1e-9)
-        else:
-            is_yes = y_pred > self.threshold
-        yes = array.cast(is_yes, self.dtype)
-        terms = yes * y_true, yes * (1 - y_true), (1 - yes) * y_true, y_true
-        self._add_to_totals([math.reduce_sum(term * weights, 0) for term in terms])
-
-    def result(self) -> Tensor:
-        if not self._totals:
-            return array.zeros([], self.dtype)
-        hits, false_alarms, misses, support = (
-            math.reduce_sum(total) if self.average == "micro" else total for total in self._totals
-        )
-        found = (1 + self.beta**2) * hits
-        scores = share(found, self.beta**2 * misses + false_alarms)
-        if self.average == "weighted":
-            return math.divide_no_nan(math.reduce_sum(scores * support), math.reduce_sum(support))
-        return scores if self.average is None else math.reduce_mean(scores)
-
-
-class F1Score(FBetaScore):
-    """`FBetaScore` with equal weight on precision and recall."""
-
-    def __init__(
-        self, average: str | None = None, threshold: float | None = None, name: str = "f1_score", dtype: Any = None
-    ) -> None:
-        super().__init__(average, 1.0, threshold, name, dtype)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasnet import config
+from kerasnet import bounds, config
 from kerasnet.metrics.confusion import OUTCOMES, OutcomeCounts, fractions, share
 from kerasnet.serialization import Config
 from kerasnet_core.ops import array, math
@@ -35,9 +35,10 @@ class AUC(_Curve):
     """The area under the "ROC", "PR" (precision and recall) or "PRGAIN" `curve`.
 
     The curve is sampled at `num_thresholds` even steps, or at the given `thresholds`. Between them
-    `summation_method` takes an "interpolation", or the lower ("minoring") or higher ("majoring") end. All
-    outputs are pooled, unless `multi_label` asks for the mean of the areas of `num_labels` outputs; either
-    way `label_weights` gives each output a weight. With `from_logits`, predictions pass through a sigmoid.
+    `summation_method` takes an "interpolation", or the lower ("minoring") or higher ("majoring") end. All outputs
+    are pooled, unless `multi_label` asks for the mean of the areas of `num_labels` outputs; either way
+    `label_weights` gives each output a weight. With `from_logits`, predictions pass through a sigmoid. Labels are 0
+    or 1, in the shape of the predictions.
     """
 
     def __init__(
@@ -57,8 +58,8 @@ class AUC(_Curve):
         self.curve = config.one_of(str(curve).upper(), ("ROC", "PR", "PRGAIN"), "curve")
         methods = ("interpolation", "minoring", "majoring")
         self.summation_method = config.one_of(str(summation_method).lower(), methods, "summation_method")
-        if thresholds is None and num_thresholds < 2:
-            raise ValueError(f"num_thresholds must be at least 2, but got {num_thresholds}.")
+        if thresholds is None:
+            bounds.at_least(num_thresholds, 2, "num_thresholds")
         if num_labels and not multi_label:
             raise ValueError("num_labels only applies with multi_label=True.")
         self._inner_thresholds = None if thresholds is None else sorted(fractions(thresholds, "thresholds"))
@@ -136,9 +137,7 @@ class _BestWhere(_Curve):
 
     def __init__(self, num_thresholds: int, class_id: int | None, name: str | None, dtype: Any) -> None:
         super().__init__(dtype, name)
-        if num_thresholds < 1:
-            raise ValueError(f"num_thresholds must be at least 1, but got {num_thresholds}.")
-        self.num_thresholds = num_thresholds
+        self.num_thresholds = bounds.at_least(num_thresholds, 1, "num_thresholds")
         self.class_id = class_id
         self.thresholds = np.linspace(0, 1, num_thresholds).tolist() if num_thresholds > 1 else [0.5]
         self._make_totals([num_thresholds])
@@ -148,9 +147,9 @@ class _BestWhere(_Curve):
 
 
 class SensitivityAtSpecificity(_BestWhere):
-    """The highest recall among `num_thresholds` even thresholds that reject this share of the negatives.
+    """The highest recall among `num_thresholds` even thresholds that reject the share `specificity` of negatives.
 
-    With `class_id`, only that output counts.
+    Inputs are as for `Precision`. With `class_id`, only that output counts.
     """
 
     def __init__(
@@ -162,16 +161,16 @@ class SensitivityAtSpecificity(_BestWhere):
         dtype: Any = None,
     ) -> None:
         super().__init__(num_thresholds, class_id, name, dtype)
-        (self.specificity,) = fractions(specificity, "specificity")
+        self.specificity = bounds.fraction(float(specificity), "specificity")
 
     def result(self) -> Tensor:
         return self._best(self._recall(), self._specificity() >= self.specificity)
 
 
 class SpecificityAtSensitivity(_BestWhere):
-    """The highest share of negatives rejected among `num_thresholds` even thresholds that reach this recall.
+    """The highest share of negatives rejected among `num_thresholds` even thresholds with a recall of `sensitivity`.
 
-    With `class_id`, only that output counts.
+    Inputs are as for `Precision`. With `class_id`, only that output counts.
     """
 
     def __init__(
@@ -183,16 +182,16 @@ class SpecificityAtSensitivity(_BestWhere):
         dtype: Any = None,
     ) -> None:
         super().__init__(num_thresholds, class_id, name, dtype)
-        (self.sensitivity,) = fractions(sensitivity, "sensitivity")
+        self.sensitivity = bounds.fraction(float(sensitivity), "sensitivity")
 
     def result(self) -> Tensor:
         return self._best(self._specificity(), self._recall() >= self.sensitivity)
 
 
 class PrecisionAtRecall(_BestWhere):
-    """The highest precision among `num_thresholds` even thresholds that reach this recall.
+    """The highest precision among `num_thresholds` even thresholds that reach `recall`.
 
-    With `class_id`, only that output counts.
+    Inputs are as for `Precision`. With `class_id`, only that output counts.
     """
 
     def __init__(
@@ -204,16 +203,16 @@ class PrecisionAtRecall(_BestWhere):
         dtype: Any = None,
     ) -> None:
         super().__init__(num_thresholds, class_id, name, dtype)
-        (self.recall,) = fractions(recall, "recall")
+        self.recall = bounds.fraction(float(recall), "recall")
 
     def result(self) -> Tensor:
         return self._best(self._precision(), self._recall() >= self.recall)
 
 
 class RecallAtPrecision(_BestWhere):
-    """The highest recall among `num_thresholds` even thresholds that reach this precision.
+    """The highest recall among `num_thresholds` even thresholds that reach `precision`.
 
-    With `class_id`, only that output counts.
+    Inputs are as for `Precision`. With `class_id`, only that output counts.
     """
 
     def __init__(
@@ -225,7 +224,7 @@ class RecallAtPrecision(_BestWhere):
         dtype: Any = None,
     ) -> None:
         super().__init__(num_thresholds, class_id, name, dtype)
-        (self.precision,) = fractions(precision, "precision")
+        self.precision = bounds.fraction(float(precision), "precision")
 
     def result(self) -> Tensor:
         return self._best(self._recall(), self._precision() >= self.precision)

@@ -59,8 +59,8 @@ class IoU(Metric):
         weights = weights_for(labels, sample_weight, joint_mask(labels, y_pred))
         weights = array.ones_like(labels) if weights is None else array.broadcast_to(weights, array.shape(labels))
         if self.ignore_class is not None:
-            counts = math.not_equal(labels, self.ignore_class)
-            labels, classes, weights = (array.where(counts, each, 0) for each in (labels, classes, weights))
+            is_counted = math.not_equal(labels, self.ignore_class)
+            labels, classes, weights = (array.where(is_counted, each, 0) for each in (labels, classes, weights))
         size = self.num_classes
         rows, columns = (
             within_range(array.cast(each, dtypes.int32), size, f"{what} must lie in [0, {size}), but got")
@@ -99,7 +99,7 @@ class BinaryIoU(IoU):
 
 
 class MeanIoU(IoU):
-    """`IoU` over all classes."""
+    """`IoU` over all `num_classes` classes, with the same further arguments."""
 
     def __init__(
         self,
@@ -115,7 +115,7 @@ class MeanIoU(IoU):
 
 
 class OneHotIoU(IoU):
-    """`IoU` for one-hot labels."""
+    """`IoU` for one-hot labels and, unless `sparse_y_pred`, scores, with the classes along `axis`."""
 
     def __init__(
         self,
@@ -131,7 +131,7 @@ class OneHotIoU(IoU):
 
 
 class OneHotMeanIoU(MeanIoU):
-    """`MeanIoU` for one-hot labels."""
+    """`OneHotIoU` over all `num_classes` classes, with the same further arguments."""
 
     def __init__(
         self,

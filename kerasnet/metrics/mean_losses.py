@@ -23,77 +23,77 @@ __all__ = [
 
 
 class MeanSquaredError(MeanMetricWrapper):
-    """The mean of `losses.mean_squared_error`."""
+    """The running mean of `losses.mean_squared_error`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "mean_squared_error", dtype: Any = None) -> None:
         super().__init__(losses.mean_squared_error, name, dtype)
 
 
 class MeanAbsoluteError(MeanMetricWrapper):
-    """The mean of `losses.mean_absolute_error`."""
+    """The running mean of `losses.mean_absolute_error`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "mean_absolute_error", dtype: Any = None) -> None:
         super().__init__(losses.mean_absolute_error, name, dtype)
 
 
 class MeanAbsolutePercentageError(MeanMetricWrapper):
-    """The mean of `losses.mean_absolute_percentage_error`."""
+    """The running mean of `losses.mean_absolute_percentage_error`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "mean_absolute_percentage_error", dtype: Any = None) -> None:
         super().__init__(losses.mean_absolute_percentage_error, name, dtype)
 
 
 class MeanSquaredLogarithmicError(MeanMetricWrapper):
-    """The mean of `losses.mean_squared_logarithmic_error`."""
+    """The running mean of `losses.mean_squared_logarithmic_error`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "mean_squared_logarithmic_error", dtype: Any = None) -> None:
         super().__init__(losses.mean_squared_logarithmic_error, name, dtype)
 
 
 class LogCoshError(MeanMetricWrapper):
-    """The mean of `losses.log_cosh`."""
+    """The running mean of `losses.log_cosh`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "logcosh", dtype: Any = None) -> None:
         super().__init__(losses.log_cosh, name, dtype)
 
 
 class Poisson(MeanMetricWrapper):
-    """The mean of `losses.poisson`."""
+    """The running mean of `losses.poisson`, for counts and predicted rates of one shape."""
 
     def __init__(self, name: str = "poisson", dtype: Any = None) -> None:
         super().__init__(losses.poisson, name, dtype)
 
 
 class KLDivergence(MeanMetricWrapper):
-    """The mean of `losses.kl_divergence`."""
+    """The running mean of `losses.kl_divergence`, for two distributions along the last axis."""
 
     def __init__(self, name: str = "kl_divergence", dtype: Any = None) -> None:
         super().__init__(losses.kl_divergence, name, dtype)
 
 
 class Hinge(MeanMetricWrapper):
-    """The mean of `losses.hinge`."""
+    """The running mean of `losses.hinge`, for labels of -1 and 1 and scores of the same shape."""
 
     def __init__(self, name: str = "hinge", dtype: Any = None) -> None:
         super().__init__(losses.hinge, name, dtype)
 
 
 class SquaredHinge(MeanMetricWrapper):
-    """The mean of `losses.squared_hinge`."""
+    """The running mean of `losses.squared_hinge`, for labels of -1 and 1 and scores of the same shape."""
 
     def __init__(self, name: str = "squared_hinge", dtype: Any = None) -> None:
         super().__init__(losses.squared_hinge, name, dtype)
 
 
 class CategoricalHinge(MeanMetricWrapper):
-    """The mean of `losses.categorical_hinge`."""
+    """The running mean of `losses.categorical_hinge`, for one-hot labels and scores `(batch, ..., classes)`."""
 
     def __init__(self, name: str = "categorical_hinge", dtype: Any = None) -> None:
         super().__init__(losses.categorical_hinge, name, dtype)
 
 
 class BinaryCrossentropy(MeanMetricWrapper):
-    """The mean of `losses.binary_crossentropy`."""
+    """The running mean of `losses.BinaryCrossentropy`, with its arguments and shapes: labels from 0 to 1."""
 
     def __init__(
         self,
@@ -108,7 +108,7 @@ class BinaryCrossentropy(MeanMetricWrapper):
 
 
 class CategoricalCrossentropy(MeanMetricWrapper):
-    """The mean of `losses.categorical_crossentropy`."""
+    """The running mean of `losses.CategoricalCrossentropy`, with its arguments and shapes: one-hot labels."""
 
     def __init__(
         self,
@@ -129,7 +129,7 @@ class CategoricalCrossentropy(MeanMetricWrapper):
 
 
 class SparseCategoricalCrossentropy(MeanMetricWrapper):
-    """The mean of `losses.sparse_categorical_crossentropy`."""
+    """The running mean of `losses.SparseCategoricalCrossentropy`, with its arguments and shapes: integer labels."""
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ def _sum_of_row_means(values: Tensor) -> Tensor:
 
 
 class Sum(Metric):
-    """The weighted sum of all values."""
+    """The sum of all `values` given to `update_state`, of any shape, each times its `sample_weight`."""
 
     def __init__(self, name: str | None = "sum", dtype: Any = None) -> None:
         super().__init__(dtype, name)
@@ -44,7 +44,10 @@ class Sum(Metric):
 
 
 class Mean(Metric):
-    """The weighted mean of all values. Each row counts once, and with a scalar weight the whole batch does."""
+    """The mean of all `values` given to `update_state`, of any shape, weighted by `sample_weight`.
+
+    Each row counts once, and with a scalar weight the whole batch does.
+    """
 
     def __init__(self, name: str | None = "mean", dtype: Any = None) -> None:
         super().__init__(dtype, name)

@@ -18,7 +18,8 @@ __all__ = ["Metric"]
 class Metric(Configurable):
     """A measure over many batches. A subclass makes its state with `add_variable`, and defines two methods:
 
-    `update_state(y_true, y_pred, sample_weight=None)` adds a batch, and `result()` reads the measure.
+    `update_state(y_true, y_pred, sample_weight=None)` adds a batch, and `result()` reads the measure. `name` is its
+    key in the logs, and `dtype` the type of its state.
     """
 
     _direction: str | None = None  # "up" if more is better and "down" if less is, for callbacks.
@@ -36,6 +37,7 @@ class Metric(Configurable):
 
     @property
     def dtype(self) -> str:
+        """The name of the type that inputs are cast to, and that new state has."""
         return self._dtype
 
     def add_variable(

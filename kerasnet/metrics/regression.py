@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from kerasnet import config, losses
+from kerasnet import bounds, config, losses
 from kerasnet.losses.matching import as_type, paired
 from kerasnet.metrics.means import Mean, MeanMetricWrapper, higher_is_better
 from kerasnet.metrics.tables import ColumnTotals, as_table
@@ -57,21 +57,21 @@ class CosineSimilarity(MeanMetricWrapper):
 
 
 class PearsonCorrelation(MeanMetricWrapper):
-    """The mean of `pearson_correlation`."""
+    """The running mean of `pearson_correlation` along `axis`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "pearson_correlation", dtype: Any = None, axis: int = -1) -> None:
         super().__init__(pearson_correlation, name, dtype, axis=axis)
 
 
 class ConcordanceCorrelation(MeanMetricWrapper):
-    """The mean of `concordance_correlation`."""
+    """The running mean of `concordance_correlation` along `axis`, for labels and predictions of one shape."""
 
     def __init__(self, name: str = "concordance_correlation", dtype: Any = None, axis: int = -1) -> None:
         super().__init__(concordance_correlation, name, dtype, axis=axis)
 
 
 class RootMeanSquaredError(Mean):
-    """The square root of the mean squared error over all batches."""
+    """The square root of the mean squared error over all batches, for labels and predictions of one shape."""
 
     _direction = "down"
 
@@ -106,16 +106,14 @@ class R2Score(ColumnTotals):
         super().__init__(dtype, name)
         choices = ("uniform_average", "variance_weighted_average", None)
         self.class_aggregation = config.one_of(class_aggregation, choices, "class_aggregation")
-        if num_regressors < 0:
-            raise ValueError(f"num_regressors must be 0 or more, but got {num_regressors}.")
-        self.num_regressors = num_regressors
+        self.num_regressors = bounds.at_least(num_regressors, 0, "num_regressors")
         self.num_samples = self.add_weight(name="num_samples")
 
     def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> None:
-        y_true, y_pred, weights, counts = as_table(y_true, y_pred, sample_weight, self)
+        y_true, y_pred, weights, presence = as_table(y_true, y_pred, sample_weight, self)
         terms = math.square(y_true), y_true, math.squared_difference(y_true, y_pred), array.ones_like(y_true)
         self._add_to_totals([math.reduce_sum(term * weights, 0) for term in terms])
-        self.num_samples.assign_add(math.reduce_sum(counts[:, 0]))
+        self.num_samples.assign_add(math.reduce_sum(presence[:, 0]))
 
     def result(self) -> Tensor:
         if not self._totals:

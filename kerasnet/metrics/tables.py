@@ -10,16 +10,14 @@ from kerasnet_core.ops import array
 from kerasnet_core.ops.array.sizes import dimension
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__: list[str] = []
-
 
 class Table(NamedTuple):
-    """Four matrices of one shape. Padding has a weight of 0, and is where `counts` is 0 rather than 1."""
+    """Four matrices of one shape. Padding has a weight and a presence of 0; all else has a presence of 1."""
 
     y_true: Tensor
     y_pred: Tensor
     weights: Tensor
-    counts: Tensor
+    presence: Tensor
 
 
 def as_table(y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike, metric: Metric) -> Table:
@@ -29,11 +27,11 @@ def as_table(y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike, 
     way_out = "It takes a 0 or 1 for each output; encode integer labels with utils.to_categorical."
     y_true, y_pred = paired(y_true, y_pred, type(metric).__name__, for_integers=way_out)
     mask, ones = joint_mask(y_pred), array.ones_like(y_pred)
-    weights, counts = (
+    weights, presence = (
         ones if each is None else ones * each for each in (weights_for(y_pred, sample_weight, mask), mask)
     )
     columns = 1 if is_single else dimension(y_pred, -1)
-    return Table(*(array.reshape(each, [-1, columns]) for each in (y_true, y_pred, weights, counts)))
+    return Table(*(array.reshape(each, [-1, columns]) for each in (y_true, y_pred, weights, presence)))
 
 
 class ColumnTotals(Metric):

@@ -2,8 +2,10 @@
 
 from typing import Any, Unpack
 
-from kerasnet.optimizers.gradients import can_fuse, descend, fused, moving_average, moving_square
-from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, SharedOptions, epsilon_or_default, fraction
+from kerasnet import bounds
+from kerasnet.optimizers.optimizer import Optimizer
+from kerasnet.optimizers.options import OptimizerOptions, Rate, SharedOptions, epsilon_or_default
+from kerasnet.optimizers.updates import can_fuse, descend, fused, moving_average, moving_square
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.dtypes import DType
 from kerasnet_core.ops import array, math
@@ -25,8 +27,8 @@ class _TwoMoments(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.beta_1 = fraction(beta_1, "beta_1")
-        self.beta_2 = fraction(beta_2, "beta_2")
+        self.beta_1 = bounds.fraction(beta_1, "beta_1")
+        self.beta_2 = bounds.fraction(beta_2, "beta_2")
         self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
@@ -41,7 +43,7 @@ class _TwoMoments(Optimizer):
         first, second = self._slots(variable)
         return moving_average(first, self.beta_1, gradient), moving_square(second, self.beta_2, gradient)
 
-    def _warmth(self, beta: float, dtype: DType) -> Tensor:
+    def _bias_correction(self, beta: float, dtype: DType) -> Tensor:
         """The share of an average that gradients make up by now, the rest being the zero at which it began."""
         # In half precision, a beta near 1 would round to 1.
         return array.cast(1 - math.pow(beta, self._step_number(dtype if dtype.size > 2 else "float32")), dtype)
@@ -51,6 +53,7 @@ class Adam(_TwoMoments):
     """Steps by the average gradient over the root of its average square plus `epsilon` (Kingma and Ba, 2015).
 
     The averages decay by `beta_1` and `beta_2`. `amsgrad` divides by the largest average square so far.
+    `learning_rate` and the further options are those of `Optimizer`.
     """
 
     def __init__(
@@ -69,17 +72,16 @@ class Adam(_TwoMoments):
         super()._make_slots(variables)
         self._velocity_hats = self.add_optimizer_variables(variables, "velocity_hat") if self.amsgrad else []
 
-    def _scalars(self, learning_rate: Tensor) -> Tensor:
-        dtype = learning_rate.dtype
-        return learning_rate * math.sqrt(self._warmth(self.beta_2, dtype)) / self._warmth(self.beta_1, dtype)
+    def _factors(self, learning_rate: Tensor) -> Tensor:
+        scaled_rate = learning_rate * math.sqrt(self._bias_correction(self.beta_2, learning_rate.dtype))
+        return scaled_rate / self._bias_correction(self.beta_1, learning_rate.dtype)
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate = self._scalars_for(variable, learning_rate)
+        rate = self._factors_for(variable, learning_rate)
         if not self.amsgrad and can_fuse(gradient):
             # Powers of 0 switch off the kernel's own correction, which the rate already has.
-            fused(
-                "Adam", [variable, *self._slots(variable)], 0, 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient
-            )
+            state = [variable, *self._slots(variable)]
+            fused("Adam", state, 0, 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient)
             return
         mean, square = self._moments(gradient, variable)
         if self.amsgrad:
@@ -90,7 +92,7 @@ class Adam(_TwoMoments):
 
 
 class AdamW(Adam):
-    """`Adam` with weight decay on by default (Loshchilov and Hutter, 2019)."""
+    """`Adam` that first shrinks each variable by `weight_decay` times the rate (Loshchilov and Hutter, 2019)."""
 
     def __init__(
         self,
@@ -112,11 +114,11 @@ class Adamax(_TwoMoments):
 
     _second_slot = "norm"
 
-    def _scalars(self, learning_rate: Tensor) -> Tensor:
-        return learning_rate / self._warmth(self.beta_1, learning_rate.dtype)
+    def _factors(self, learning_rate: Tensor) -> Tensor:
+        return learning_rate / self._bias_correction(self.beta_1, learning_rate.dtype)
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate = self._scalars_for(variable, learning_rate)
+        rate = self._factors_for(variable, learning_rate)
         gradient, (momentum, norm) = convert_to_tensor(gradient), self._slots(variable)
         if can_fuse(gradient):
             fused("AdaMax", [variable, momentum, norm], 0, rate, self.beta_1, self.beta_2, self.epsilon, gradient)
@@ -141,28 +143,30 @@ class Nadam(_TwoMoments):
         self._u_product.assign(self._u_product * self._momentum_at(self._step_number(self._u_product.dtype)))
         super()._update_each(gradients, variables, rate)
 
-    def _scalars(self, learning_rate: Tensor) -> Any:
+    def _factors(self, learning_rate: Tensor) -> Any:
         dtype = learning_rate.dtype
         step, product = self._step_number(dtype), array.cast(self._u_product, dtype)
         now, ahead = self._momentum_at(step), self._momentum_at(step + 1)
-        return learning_rate, ahead / (1 - product * ahead), (1 - now) / (1 - product), self._warmth(self.beta_2, dtype)
+        of_mean, of_gradient = ahead / (1 - product * ahead), (1 - now) / (1 - product)
+        return learning_rate, of_mean, of_gradient, self._bias_correction(self.beta_2, dtype)
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate, of_mean, of_gradient, warmth = self._scalars_for(variable, learning_rate)
+        rate, of_mean, of_gradient, correction = self._factors_for(variable, learning_rate)
         gradient = convert_to_tensor(gradient)
         mean, square = self._moments(gradient, variable)
-        descend(variable, rate, (mean * of_mean + gradient * of_gradient) / (math.sqrt(square / warmth) + self.epsilon))
+        lookahead = mean * of_mean + gradient * of_gradient
+        descend(variable, rate, lookahead / (math.sqrt(square / correction) + self.epsilon))
 
 
 class Lamb(_TwoMoments):
     """`Adam` with each variable's step scaled to the variable's own length (You et al., 2020)."""
 
-    def _scalars(self, learning_rate: Tensor) -> Any:
-        return learning_rate, *(self._warmth(beta, learning_rate.dtype) for beta in (self.beta_1, self.beta_2))
+    def _factors(self, learning_rate: Tensor) -> Any:
+        return learning_rate, *(self._bias_correction(beta, learning_rate.dtype) for beta in (self.beta_1, self.beta_2))
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate, mean_warmth, square_warmth = self._scalars_for(variable, learning_rate)
+        rate, mean_correction, square_correction = self._factors_for(variable, learning_rate)
         mean, square = self._moments(gradient, variable)
-        direction = mean / mean_warmth / (math.sqrt(square / square_warmth) + self.epsilon)
+        direction = mean / mean_correction / (math.sqrt(square / square_correction) + self.epsilon)
         length, step_length = (math.sqrt(math.reduce_sum(math.square(each))) for each in (variable, direction))
         descend(variable, rate * array.where((length > 0) & (step_length > 0), length / step_length, 1), direction)

@@ -2,33 +2,17 @@
 
 from typing import Any, Unpack
 
-from kerasnet import initializers
-from kerasnet.optimizers.gradients import (
-    add_to,
-    can_fuse,
-    decayed_sum,
-    descend,
-    fused,
-    mapped,
-    merged,
-    moving_average,
-    moving_square,
-    rows_at,
-    scaled,
-)
-from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, epsilon_or_default, fraction
+from kerasnet import bounds, initializers
+from kerasnet.optimizers.gradients import mapped, merged, rows_at, scaled
+from kerasnet.optimizers.optimizer import Optimizer
+from kerasnet.optimizers.options import OptimizerOptions, Rate, epsilon_or_default
+from kerasnet.optimizers.updates import add_to, can_fuse, decayed_sum, descend, fused, moving_average, moving_square
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import math
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.variable import Variable
 
 __all__ = ["Adadelta", "Adafactor", "Adagrad", "Ftrl", "RMSprop"]
-
-
-def _not_negative(value: float, argument: str) -> float:
-    if value < 0:
-        raise ValueError(f"{argument} must be 0 or more, but got {value}.")
-    return value
 
 
 def _over_root(gradient: Tensor, squares: Tensor, epsilon: float) -> Tensor:
@@ -51,8 +35,8 @@ class RMSprop(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.rho = fraction(rho, "rho")
-        self.momentum = fraction(momentum, "momentum")
+        self.rho = bounds.fraction(rho, "rho")
+        self.momentum = bounds.fraction(momentum, "momentum")
         self.epsilon = epsilon_or_default(epsilon)
         self.centered = centered
 
@@ -62,7 +46,7 @@ class RMSprop(Optimizer):
         self._average_gradients = self.add_optimizer_variables(variables, "average_gradient") if self.centered else []
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate, index = self._scalars_for(variable, learning_rate), self._get_variable_index(variable)
+        rate, index = self._factors_for(variable, learning_rate), self._get_variable_index(variable)
         if self.momentum and not self.centered and can_fuse(gradient):
             slots = [variable, self._velocities[index], self._momentums[index]]
             fused("RMSProp", slots, rate, self.rho, self.momentum, self.epsilon, gradient)
@@ -89,7 +73,7 @@ class Adagrad(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.initial_accumulator_value = _not_negative(initial_accumulator_value, "initial_accumulator_value")
+        self.initial_accumulator_value = bounds.at_least(initial_accumulator_value, 0, "initial_accumulator_value")
         self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
@@ -99,11 +83,14 @@ class Adagrad(Optimizer):
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         gradient, squares = merged(gradient), self._accumulators[self._get_variable_index(variable)]
         add_to(squares, mapped(gradient, math.square))
-        descend(variable, self._scalars_for(variable, learning_rate), _over_root(gradient, squares, self.epsilon))
+        descend(variable, self._factors_for(variable, learning_rate), _over_root(gradient, squares, self.epsilon))
 
 
 class Adadelta(Optimizer):
-    """Scales the gradient by the ratio of recent steps to recent gradients, both averaged with decay `rho`."""
+    """Scales the gradient by the ratio of recent steps to recent gradients, both averaged with decay `rho`.
+
+    `epsilon` is added to both averages of squares. The other arguments are those of `Optimizer`.
+    """
 
     def __init__(
         self,
@@ -113,7 +100,7 @@ class Adadelta(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.rho = fraction(rho, "rho")
+        self.rho = bounds.fraction(rho, "rho")
         self.epsilon = epsilon_or_default(epsilon)
 
     def _make_slots(self, variables: list[Variable]) -> None:
@@ -123,14 +110,15 @@ class Adadelta(Optimizer):
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         index = self._get_variable_index(variable)
         slots = [variable, self._accumulated_grads[index], self._accumulated_delta_vars[index]]
-        fused("Adadelta", slots, self._scalars_for(variable, learning_rate), self.rho, self.epsilon, gradient)
+        fused("Adadelta", slots, self._factors_for(variable, learning_rate), self.rho, self.epsilon, gradient)
 
 
 class Ftrl(Optimizer):
     """Follows the regularized leader (McMahan et al., 2013), whose L1 penalty makes weights exactly zero.
 
     An element's rate falls as its summed squared gradients, from `initial_accumulator_value`, raised to
-    `learning_rate_power`, and `beta` damps it. The shrinkage is an L2 penalty that is added to the gradient.
+    `learning_rate_power`, and `beta` damps it. The three strengths scale the L1 penalty, the L2 penalty, and a
+    second L2 penalty, the shrinkage, that is added to the gradient.
     """
 
     def __init__(
@@ -148,11 +136,11 @@ class Ftrl(Optimizer):
         if learning_rate_power > 0:
             raise ValueError(f"learning_rate_power must be 0 or less, but got {learning_rate_power}.")
         self.learning_rate_power = learning_rate_power
-        self.initial_accumulator_value = _not_negative(initial_accumulator_value, "initial_accumulator_value")
-        self.l1_regularization_strength = _not_negative(l1_regularization_strength, "l1_regularization_strength")
-        self.l2_regularization_strength = _not_negative(l2_regularization_strength, "l2_regularization_strength")
-        self.l2_shrinkage_regularization_strength = _not_negative(
-            l2_shrinkage_regularization_strength, "l2_shrinkage_regularization_strength"
+        self.initial_accumulator_value = bounds.at_least(initial_accumulator_value, 0, "initial_accumulator_value")
+        self.l1_regularization_strength = bounds.at_least(l1_regularization_strength, 0, "l1_regularization_strength")
+        self.l2_regularization_strength = bounds.at_least(l2_regularization_strength, 0, "l2_regularization_strength")
+        self.l2_shrinkage_regularization_strength = bounds.at_least(
+            l2_shrinkage_regularization_strength, 0, "l2_shrinkage_regularization_strength"
         )
         self.beta = beta
 
@@ -160,11 +148,11 @@ class Ftrl(Optimizer):
         starts = [initializers.Constant(self.initial_accumulator_value), "zeros"]
         self._accumulators, self._linears = self.add_optimizer_variables(variables, ["accumulator", "linear"], starts)
 
-    def _scalars(self, learning_rate: Tensor) -> Any:
+    def _factors(self, learning_rate: Tensor) -> Any:
         return learning_rate, 2 * self.l2_regularization_strength + self.beta / learning_rate
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate, damping = self._scalars_for(variable, learning_rate)
+        rate, damping = self._factors_for(variable, learning_rate)
         gradient, index = convert_to_tensor(gradient), self._get_variable_index(variable)
         squares, linear, limit = self._accumulators[index], self._linears[index], self.l1_regularization_strength
         before = squares**-self.learning_rate_power
@@ -216,13 +204,13 @@ class Adafactor(Optimizer):
             factors = [self.add_variable(each, dtype=dtype, name=variable.name) for each in shapes]
             self._slots.append((*factors, self.add_variable_from_reference(variable, "velocity")))
 
-    def _scalars(self, learning_rate: Tensor) -> Any:
+    def _factors(self, learning_rate: Tensor) -> Any:
         step = self._step_number(learning_rate.dtype)
         rate = math.minimum(learning_rate, math.rsqrt(step)) if self.relative_step else learning_rate
         return rate, step**self.beta_2_decay
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate, fresh = self._scalars_for(variable, learning_rate)
+        rate, fresh = self._factors_for(variable, learning_rate)
         rows, columns, estimate = self._slots[self._get_variable_index(variable)]
         gradient = convert_to_tensor(gradient)
         squares = math.square(gradient) + self.epsilon_1

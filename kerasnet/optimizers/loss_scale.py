@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kerasnet import initializers
+from kerasnet import bounds, initializers
 from kerasnet.optimizers.gradients import scaled, values_of
-from kerasnet.optimizers.optimizer import Optimizer, Rate
+from kerasnet.optimizers.optimizer import Optimizer
+from kerasnet.optimizers.options import Rate
 from kerasnet_core import control_flow
 from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor
@@ -32,13 +33,10 @@ class LossScaleOptimizer(Optimizer):
             raise TypeError(
                 f"inner_optimizer must be an optimizer that does no dynamic scaling, not {inner_optimizer!r}."
             )
-        for argument, value in (("initial_scale", initial_scale), ("dynamic_growth_steps", dynamic_growth_steps)):
-            if value <= 0:
-                raise ValueError(f"{argument} must be greater than 0, but got {value}.")
         super().__init__(0.0, name=name)
         self.inner_optimizer = inner_optimizer
-        self.initial_scale = initial_scale
-        self.dynamic_growth_steps = dynamic_growth_steps
+        self.initial_scale = bounds.above(initial_scale, 0, "initial_scale")
+        self.dynamic_growth_steps = bounds.above(dynamic_growth_steps, 0, "dynamic_growth_steps")
         inner_optimizer.loss_scale_factor = None  # The dynamic scale takes its place.
         self.step_counter = self.add_variable((), dtype="int64", name="step_counter")
         self.dynamic_scale = self.add_variable(

@@ -2,8 +2,11 @@
 
 from typing import Unpack
 
-from kerasnet.optimizers.gradients import decayed_sum, descend, fused, moving_average, scaled
-from kerasnet.optimizers.optimizer import Optimizer, OptimizerOptions, Rate, fraction
+from kerasnet import bounds
+from kerasnet.optimizers.gradients import scaled
+from kerasnet.optimizers.optimizer import Optimizer
+from kerasnet.optimizers.options import OptimizerOptions, Rate
+from kerasnet.optimizers.updates import decayed_sum, descend, fused, moving_average
 from kerasnet_core.autodiff import IndexedSlices
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import math
@@ -24,14 +27,14 @@ class SGD(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.momentum = float(fraction(momentum, "momentum"))
+        self.momentum = float(bounds.fraction(momentum, "momentum"))
         self.nesterov = nesterov
 
     def _make_slots(self, variables: list[Variable]) -> None:
         self.momentums = self.add_optimizer_variables(variables, "momentum") if self.momentum else []
 
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
-        rate = self._scalars_for(variable, learning_rate)
+        rate = self._factors_for(variable, learning_rate)
         if not self.momentum:
             descend(variable, rate, gradient)
             return
@@ -56,8 +59,8 @@ class Lion(Optimizer):
         **options: Unpack[OptimizerOptions],
     ) -> None:
         super().__init__(learning_rate, **options)
-        self.beta_1 = fraction(beta_1, "beta_1")
-        self.beta_2 = fraction(beta_2, "beta_2")
+        self.beta_1 = bounds.fraction(beta_1, "beta_1")
+        self.beta_2 = bounds.fraction(beta_2, "beta_2")
 
     def _make_slots(self, variables: list[Variable]) -> None:
         self._momentums = self.add_optimizer_variables(variables, "momentum")
@@ -65,5 +68,5 @@ class Lion(Optimizer):
     def update_step(self, gradient: Tensor, variable: Variable, learning_rate: Tensor) -> None:
         gradient, momentum = convert_to_tensor(gradient), self._momentums[self._get_variable_index(variable)]
         direction = math.sign(momentum * self.beta_1 + gradient * (1 - self.beta_1))
-        descend(variable, self._scalars_for(variable, learning_rate), direction)
+        descend(variable, self._factors_for(variable, learning_rate), direction)
         moving_average(momentum, self.beta_2, gradient)

@@ -2,15 +2,17 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from kerasnet import config, distribute, initializers
+from kerasnet import bounds, config, distribute, initializers
 from kerasnet.naming import auto_name
-from kerasnet.optimizers.gradients import add_to, clipped_by_norm, clipped_by_value, scaled
+from kerasnet.optimizers.gradients import clipped_by_norm, clipped_by_value, scaled
+from kerasnet.optimizers.options import Rate
 from kerasnet.optimizers.schedules import LearningRateSchedule
+from kerasnet.optimizers.updates import add_to
 from kerasnet.serialization import Config, Configurable, serialize_value
 from kerasnet.variables import Variable, each_once, found_in, name_scope
 from kerasnet_core import control_flow, nest
@@ -24,46 +26,9 @@ from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = ["Optimizer"]
 
-Rate: TypeAlias = float | Tensor | LearningRateSchedule | Callable[[], Any]
 
-
-class SharedOptions(TypedDict, total=False):
-    """`OptimizerOptions` for an optimizer that has a default of its own for `weight_decay`."""
-
-    clipnorm: float | None
-    clipvalue: float | None
-    global_clipnorm: float | None
-    use_ema: bool
-    ema_momentum: float
-    ema_overwrite_frequency: int | None
-    loss_scale_factor: float | None
-    gradient_accumulation_steps: int | None
-    name: str | None
-    lr: Rate | None
-    decay: float
-
-
-class OptimizerOptions(SharedOptions, total=False):
-    """The keyword arguments that every optimizer takes."""
-
-    weight_decay: float | None
-
-
-def fraction(value: float, argument: str) -> float:
-    if not 0 <= value <= 1:
-        raise ValueError(f"{argument} must lie between 0 and 1, but got {value}.")
-    return value
-
-
-def epsilon_or_default(epsilon: float | None) -> float:
-    """Keras 2 scripts write `epsilon=None` for the one in the settings."""
-    return config.epsilon() if epsilon is None else epsilon
-
-
-def _above(value: Any, floor: int, argument: str) -> Any:
-    if value is not None and value <= floor:
-        raise ValueError(f"{argument} must be None or greater than {floor}, but got {value}.")
-    return value
+def _none_or_above(value: Any, floor: int, argument: str) -> Any:
+    return None if value is None else bounds.above(value, floor, argument)
 
 
 class Optimizer(Configurable):
@@ -97,26 +62,24 @@ class Optimizer(Configurable):
         lr: Rate | None = None,
         decay: float = 0.0,
     ) -> None:
-        if decay < 0:
-            raise ValueError(f"decay must be 0 or more, but got {decay}.")
         if sum(limit is not None for limit in (clipnorm, clipvalue, global_clipnorm)) > 1:
             raise ValueError("Give at most one of clipnorm, clipvalue and global_clipnorm.")
         self.name = name or auto_name(type(self).__name__)
         self.weight_decay = weight_decay
-        self.decay = decay
-        self.clipnorm = _above(clipnorm, 0, "clipnorm")
-        self.clipvalue = _above(clipvalue, 0, "clipvalue")
-        self.global_clipnorm = _above(global_clipnorm, 0, "global_clipnorm")
+        self.decay = bounds.at_least(decay, 0, "decay")
+        self.clipnorm = _none_or_above(clipnorm, 0, "clipnorm")
+        self.clipvalue = _none_or_above(clipvalue, 0, "clipvalue")
+        self.global_clipnorm = _none_or_above(global_clipnorm, 0, "global_clipnorm")
         self.use_ema = use_ema
-        self.ema_momentum = fraction(ema_momentum, "ema_momentum")
-        self.ema_overwrite_frequency = _above(ema_overwrite_frequency, 0, "ema_overwrite_frequency")
-        self.loss_scale_factor = _above(loss_scale_factor, 0, "loss_scale_factor")
-        self.gradient_accumulation_steps = _above(gradient_accumulation_steps, 1, "gradient_accumulation_steps")
+        self.ema_momentum = bounds.fraction(ema_momentum, "ema_momentum")
+        self.ema_overwrite_frequency = _none_or_above(ema_overwrite_frequency, 0, "ema_overwrite_frequency")
+        self.loss_scale_factor = _none_or_above(loss_scale_factor, 0, "loss_scale_factor")
+        self.gradient_accumulation_steps = _none_or_above(gradient_accumulation_steps, 1, "gradient_accumulation_steps")
         self.built = False
         self._indices: dict[core.Variable, int] = {}
         self._undecayed: set[core.Variable] = set()
         self._undecayed_names: list[str] = []
-        self._step_memo: dict[tuple[int, DType], tuple[Any, Any]] | None = None
+        self._factors_of_step: dict[tuple[int, DType], tuple[Any, Any]] | None = None
         self._added_variables: list[Variable] = []
         self._iterations = self.add_variable((), dtype="int64", aggregation="only_first_replica", name="iteration")
         self._learning_rate: Any = None
@@ -138,13 +101,13 @@ class Optimizer(Configurable):
         self.built = True
 
     def _make_slots(self, variables: list[core.Variable]) -> None:
-        pass
+        """The part of `build` that our own optimizers define."""
 
     def update_step(self, gradient: Tensor, variable: core.Variable, learning_rate: Tensor) -> None:
         """Updates one variable and its slots. `gradient` may be `IndexedSlices`, which any op makes dense."""
         raise NotImplementedError(f"{type(self).__name__} must define update_step.")
 
-    def _scalars(self, learning_rate: Tensor) -> Any:
+    def _factors(self, learning_rate: Tensor) -> Any:
         """What the updates of all variables in a step have in common, in the type of `learning_rate`."""
         return learning_rate
 
@@ -192,18 +155,20 @@ class Optimizer(Configurable):
         (variable.scatter_update if isinstance(value, IndexedSlices) else variable.assign)(value)
 
     def assign_add(self, variable: core.Variable, value: TensorLike) -> None:
+        """Adds `value`, of the same shape or `IndexedSlices`, to a variable or a slot."""
         add_to(variable, value)
 
     def assign_sub(self, variable: core.Variable, value: TensorLike) -> None:
+        """Subtracts `value`, of the same shape or `IndexedSlices`, from a variable or a slot."""
         (variable.scatter_sub if isinstance(value, IndexedSlices) else variable.assign_sub)(value)
 
-    def _scalars_for(self, variable: core.Variable, learning_rate: TensorLike) -> Any:
-        """`_scalars`, computed once in a step for each type and learning rate."""
-        memo = {} if self._step_memo is None else self._step_memo
+    def _factors_for(self, variable: core.Variable, learning_rate: TensorLike) -> Any:
+        """`_factors`, computed once in a step for each type and learning rate."""
+        memo = {} if self._factors_of_step is None else self._factors_of_step
         key = id(learning_rate), variable.dtype
         if key not in memo:
             # The rate is kept too, so that no other object takes over its id.
-            memo[key] = learning_rate, self._scalars(array.cast(learning_rate, variable.dtype))
+            memo[key] = learning_rate, self._factors(array.cast(learning_rate, variable.dtype))
         return memo[key][1]
 
     def _step_number(self, dtype: DTypeLike) -> Tensor:
@@ -347,10 +312,12 @@ class Optimizer(Configurable):
                 self.build(variables)
             self.built = True
         with using(tapes=()):
-            gradients, variables = self._checked(grads, variables)
+            gradients, variables = self._existing_gradients(grads, variables)
             self._take_step(distribute.combined_gradients(gradients), variables)
 
-    def _checked(self, grads: list[Any], variables: list[core.Variable]) -> tuple[list[Tensor], list[core.Variable]]:
+    def _existing_gradients(
+        self, grads: list[Any], variables: list[core.Variable]
+    ) -> tuple[list[Tensor], list[core.Variable]]:
         """The gradients that exist, each in the type of its variable, and those variables."""
         gradients, reached, unreached = [], [], []
         for given, variable in zip(grads, variables, strict=True):
@@ -401,11 +368,11 @@ class Optimizer(Configurable):
             rate /= 1 + self.decay * array.cast(self.iterations, rate.dtype)
         gradients = self._clipped(gradients)
         self._decay_weights(variables, rate)
-        self._step_memo = {}
+        self._factors_of_step = {}
         try:
             self._update_each(gradients, variables, rate)
         finally:
-            self._step_memo = None
+            self._factors_of_step = None
         if self.use_ema:
             self._average_weights()
         for variable in variables:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import log, pi
 
-from kerasnet import config
+from kerasnet import bounds, config
 from kerasnet.serialization import Catalog, Configurable
 from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -30,12 +30,6 @@ class LearningRateSchedule(Configurable):
         raise NotImplementedError(f"{type(self).__name__} must define __call__(step).")
 
 
-def _positive(steps: float, argument: str) -> float:
-    if steps <= 0:
-        raise ValueError(f"{argument} must be greater than 0, but got {steps}.")
-    return steps
-
-
 def _as_float(step: TensorLike) -> Tensor:
     # Half precision cannot count steps.
     return array.cast(step, "float64" if config.floatx() == "float64" else "float32")
@@ -46,12 +40,18 @@ def _cosine_fall(progress: Tensor) -> Tensor:
     return 0.5 * (1 + math.cos(pi * progress))
 
 
+def _whole_periods(step: Tensor, length: float) -> Tensor:
+    # XLA divides by multiplying with a reciprocal, which can fall just short of a whole number.
+    nearest = math.round(step / length)
+    return array.where(nearest * length > step, nearest - 1, nearest)
+
+
 class _PeriodicDecay(LearningRateSchedule):
     def __init__(
         self, initial_learning_rate: float, decay_steps: float, decay_rate: float, staircase: bool, name: str
     ) -> None:
         self.initial_learning_rate = initial_learning_rate
-        self.decay_steps = _positive(decay_steps, "decay_steps")
+        self.decay_steps = bounds.above(decay_steps, 0, "decay_steps")
         self.decay_rate = decay_rate
         self.staircase = staircase
         self.name = name
@@ -59,12 +59,6 @@ class _PeriodicDecay(LearningRateSchedule):
     def _periods(self, step: TensorLike) -> Tensor:
         step = _as_float(step)
         return _whole_periods(step, self.decay_steps) if self.staircase else step / self.decay_steps
-
-
-def _whole_periods(step: Tensor, length: float) -> Tensor:
-    # XLA divides by multiplying with a reciprocal, which can fall just short of a whole number.
-    nearest = math.round(step / length)
-    return array.where(nearest * length > step, nearest - 1, nearest)
 
 
 class ExponentialDecay(_PeriodicDecay):
@@ -137,7 +131,7 @@ class PolynomialDecay(LearningRateSchedule):
         name: str = "PolynomialDecay",
     ) -> None:
         self.initial_learning_rate = initial_learning_rate
-        self.decay_steps = _positive(decay_steps, "decay_steps")
+        self.decay_steps = bounds.above(decay_steps, 0, "decay_steps")
         self.end_learning_rate = end_learning_rate
         self.power = power
         self.cycle = cycle
@@ -166,7 +160,7 @@ class CosineDecay(LearningRateSchedule):
         warmup_steps: float = 0,
     ) -> None:
         self.initial_learning_rate = initial_learning_rate
-        self.decay_steps = _positive(decay_steps, "decay_steps")
+        self.decay_steps = bounds.above(decay_steps, 0, "decay_steps")
         self.alpha = alpha
         self.name = name
         self.warmup_target = warmup_target
@@ -198,8 +192,8 @@ class CosineDecayRestarts(LearningRateSchedule):
         name: str = "SGDRDecay",
     ) -> None:
         self.initial_learning_rate = initial_learning_rate
-        self.first_decay_steps = _positive(first_decay_steps, "first_decay_steps")
-        self.t_mul = _positive(t_mul, "t_mul")
+        self.first_decay_steps = bounds.above(first_decay_steps, 0, "first_decay_steps")
+        self.t_mul = bounds.above(t_mul, 0, "t_mul")
         self.m_mul = m_mul
         self.alpha = alpha
         self.name = name

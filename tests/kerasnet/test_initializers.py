@@ -110,7 +110,7 @@ def test_a_seed_generator_gives_new_values_and_is_saved(oracle):
     [
         (lambda: initializers.Identity()((2, 2, 2)), "makes matrices"),
         (lambda: initializers.Orthogonal()((2,)), "at least two axes"),
-        (lambda: initializers.VarianceScaling(scale=0), "scale must be positive"),
+        (lambda: initializers.VarianceScaling(scale=0), "scale must be greater than 0"),
         (lambda: initializers.VarianceScaling(mode="fan"), "mode must be one of"),
         (lambda: initializers.HeNormal(input_axes=[0]), "give both or neither"),
         (lambda: initializers.RandomNormal(seed=0.5), "seed must be an integer"),

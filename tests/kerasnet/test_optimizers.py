@@ -1,5 +1,6 @@
 import copy
 
+import ml_dtypes  # noqa: F401 - teaches NumPy the name bfloat16
 import numpy as np
 import pytest
 
