@@ -3,13 +3,14 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 
 from kerasnet import config
 from kerasnet.naming import auto_name
-from kerasnet.serialization import Config, Configurable, serialize_keras_object
+from kerasnet.serialization import Config, Configurable, is_builtin, serialize_keras_object
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import errors, nest
 from kerasnet_core.dispatch import convert_to_tensor, init_scope
 from kerasnet_core.dtypes import DTypeLike, as_dtype
@@ -28,13 +29,37 @@ class History(NamedTuple):
     tensor_index: int
 
 
+class KerasShape(tuple[Any, ...]):
+    """A tuple of sizes, as in Keras 3, with what Keras 2's scripts ask of a `TensorShape`."""
+
+    __slots__ = ()
+
+    def as_list(self) -> list[Any]:
+        """The sizes as a list."""
+        return list(self)
+
+    @property
+    def rank(self) -> int:
+        """The number of axes."""
+        return len(self)
+
+    ndims = rank
+
+    def __getitem__(self, key: Any) -> Any:
+        found = super().__getitem__(key)
+        return KerasShape(found) if isinstance(key, slice) else found
+
+
 class KerasTensor:
-    """A shape and a type that stand for a tensor while a functional model is being described."""
+    """A `shape` and a `dtype` that stand for a tensor while a functional model is being described.
+
+    It has no value. Layers, the functions of `ops` and Python's operators take it, and give another.
+    """
 
     __array_priority__ = 200  # Arrays and tensors leave `other + symbolic` to us.
 
     def __init__(self, shape: Iterable[int | None], dtype: DTypeLike = "float32", *, name: str | None = None) -> None:
-        self.shape: tuple[Any, ...] = tuple(shape)
+        self.shape: tuple[Any, ...] = KerasShape(shape)
         self.dtype = config.standardize_dtype(dtype)
         self.name = name or auto_name("keras_tensor")
         self._keras_history: History | None = None
@@ -42,6 +67,7 @@ class KerasTensor:
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -91,45 +117,64 @@ class replaceable:
 class Operation(Configurable):
     """A step of a functional model: a layer, or a function of `ops`."""
 
+    _is_made_from_tensors = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if is_builtin(cls) and not cls._is_made_from_tensors and has_symbolic(args):
+            name = cls.__name__
+            raise TypeError(f"{name} takes its settings first and its input in a second call, as in {name}(...)(x).")
+        return super().__new__(cls, *args, **kwargs)
+
     def __init__(self, *, name: str | None = None) -> None:
         if name is not None and (not isinstance(name, str) or "/" in name):
             raise ValueError(f"A name is a string without '/', but got {name!r}.")
         self.name = name or auto_name(type(self).__name__)
         self._inbound_nodes: list[Node] = []
 
+    @short_traceback
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Computes on tensors, or on symbolic tensors notes the call and gives symbolic results."""
         if has_symbolic(args) or has_symbolic(kwargs.values()):
             return Node(self, args, kwargs, self.compute_output_spec(*args, **kwargs)).output_structure
+        return self._call_on_tensors(*args, **kwargs)
+
+    def _call_on_tensors(self, *args: Any, **kwargs: Any) -> Any:
         return self.call(*args, **kwargs)
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
+        """The computation, which a subclass defines."""
         raise NotImplementedError(f"{type(self).__name__} must define call.")
 
     def compute_output_spec(self, *args: Any, **kwargs: Any) -> Any:
         """Symbolic tensors with the shapes and types that a call with these arguments gives."""
-        return infer_specs(self.call, args, kwargs)
+        return infer_specs(self._call_on_tensors, args, kwargs)
 
     @property
     def input(self) -> Any:
         """The symbolic input of the first call, or a list of several."""
-        return _bare(self._first_node().input_tensors)
+        return unwrapped(self._first_node().input_tensors)
 
     @property
     def output(self) -> Any:
         """The symbolic output of the first call, or a list of several."""
-        return _bare(self._first_node().output_tensors)
+        return unwrapped(self._first_node().output_tensors)
 
     @replaceable
     def input_shape(self) -> Any:
+        """The shape of `input`, batch axis included."""
         return shapes_of(self.input)
 
     @replaceable
     def output_shape(self) -> Any:
+        """The shape of `output`, batch axis included."""
         return shapes_of(self.output)
 
     def _first_node(self) -> Node:
         if not self._inbound_nodes:
-            raise AttributeError(f"{self.name!r} has no input or output, as it was never called on a keras.Input.")
+            raise AttributeError(
+                f"{self.name!r} has no input or output, as it was never called on a keras.Input. "
+                "Start the model with one."
+            )
         return self._inbound_nodes[0]
 
 
@@ -189,13 +234,9 @@ def set_mask(tensor: Any, mask: Any) -> None:
 
 def shapes_of(structure: Any) -> Any:
     """`structure` with a tuple of sizes for each tensor, and `None` for any other leaf."""
-
-    def shape_of(leaf: Any) -> tuple[Any, ...] | None:
-        if not isinstance(leaf, Tensor | KerasTensor):
-            return None
-        return tuple(leaf.shape)
-
-    return nest.map_structure(shape_of, structure)
+    return nest.map_structure(
+        lambda leaf: KerasShape(leaf.shape) if isinstance(leaf, Tensor | KerasTensor) else None, structure
+    )
 
 
 def map_shapes(convert: Callable[[tuple[Any, ...]], Any], shapes: Any) -> Any:
@@ -205,7 +246,7 @@ def map_shapes(convert: Callable[[tuple[Any, ...]], Any], shapes: Any) -> Any:
     if not isinstance(shapes, list | tuple):
         return shapes
     if all(size is None or isinstance(size, int | np.integer) for size in shapes):
-        return convert(tuple(shapes))
+        return convert(KerasShape(shapes))
     return [map_shapes(convert, value) for value in shapes]
 
 
@@ -255,5 +296,6 @@ def _spec_of(result: Any, other: Any = None) -> KerasTensor | None:
     return spec
 
 
-def _bare(tensors: list[KerasTensor]) -> Any:
-    return tensors[0] if len(tensors) == 1 else tensors
+def unwrapped(structure: Any) -> Any:
+    """The item of a list or tuple of one, and anything else as it is."""
+    return structure[0] if isinstance(structure, list | tuple) and len(structure) == 1 else structure

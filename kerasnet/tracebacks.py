@@ -3,7 +3,7 @@
 import difflib
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import Any, TypeVar, cast
@@ -17,40 +17,78 @@ _OUR_FOLDERS = tuple(f"{Path(file).parent.as_posix()}/" for file in (__file__, k
 
 
 def short_traceback(method: Method) -> Method:
-    """Errors from `method` show the user's frames and the line that raised, and none between."""
+    """Errors from `method` show the user's frames and the line that raised, and say how to call it."""
 
     @functools.wraps(method)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         try:
             return method(*args, **kwargs)
         except Exception as error:
-            if isinstance(error, TypeError) and error.__traceback__ and error.__traceback__.tb_next is None:
-                _explain_keywords(error, method, kwargs)  # The call itself failed, before any of its code ran.
+            inside = cast(TracebackType, error.__traceback__).tb_next
+            if isinstance(error, TypeError) and inside is None:  # The call itself failed, before any of its code ran.
+                error.args = (misfit(method, args, kwargs) or str(error),)
             if settings.filters_tracebacks:
-                error.__traceback__ = _without_our_frames(error.__traceback__)
+                error.__traceback__ = _without_our_frames(inside)
             raise
 
     return cast(Method, wrapper)
 
 
-def no_such_argument(owner: str, keyword: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(keyword, list(known), n=1)
-    return f"{owner} has no argument {keyword!r}." + (f" Did you mean {close[0]!r}?" if close else "")
+def shorten_constructor_tracebacks(*bases: type) -> None:
+    """Gives `short_traceback` to the constructors of `bases` and of the subclasses that they have so far."""
+    for cls in {cls for base in bases for cls in _family(base)}:
+        if "__init__" in vars(cls):
+            cls.__init__ = short_traceback(cls.__init__)  # type: ignore[misc]
 
 
-def _explain_keywords(error: TypeError, method: Callable[..., Any], keywords: Iterable[str]) -> None:
-    parameters = inspect.signature(method).parameters
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    if not takes_any and (unknown := [keyword for keyword in keywords if keyword not in parameters]):
-        error.args = (no_such_argument(method.__name__, unknown[0], parameters),)
+def misfit(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> str | None:
+    """Why `function` cannot take these arguments, if it cannot. A constructor goes by its object's class."""
+    signature = inspect.signature(function)
+    made = type(args[0]) if function.__name__ == "__init__" else None
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+    if not takes_any and (unknown := [keyword for keyword in kwargs if keyword not in signature.parameters]):
+        return no_such_argument(made or function, unknown[0])
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError as error:
+        # The arguments are those of our class, even where a user's subclass passed them on.
+        name = next(filter(_is_ours, made.__mro__)).__name__ if made else function.__name__
+        return f"Wrong arguments for {name}: {error}. The usage is {name}({_usage(signature)})."
+    return None
+
+
+def no_such_argument(owner: Callable[..., Any], keyword: str) -> str:
+    """The message for a keyword that a function does not take, nor any constructor of a class."""
+    takers = [vars(cls).get("__init__") for cls in owner.__mro__] if isinstance(owner, type) else [owner]
+    known = {name for taker in filter(None, takers) for name in inspect.signature(taker).parameters}
+    close = difflib.get_close_matches(keyword, known - {keyword}, n=1)
+    return f"{owner.__name__} has no argument {keyword!r}." + (f" Did you mean {close[0]!r}?" if close else "")
+
+
+def _usage(signature: inspect.Signature) -> str:
+    """The required parameters, and the first optional one."""
+    parameters = [each for each in signature.parameters.values() if each.name != "self"]
+    named = [each for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+    shown = [each.name for each in named if each.default is each.empty]
+    shown += [f"{each.name}={each.default!r}" for each in named if each.default is not each.empty][:1]
+    return ", ".join(shown + ["..."] * (len(shown) < len(parameters)))
+
+
+def _family(base: type) -> Iterator[type]:
+    yield base
+    for family in map(_family, base.__subclasses__()):
+        yield from family
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("kerasnet.")
 
 
 def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None:
     entries = []
     while traceback is not None:
-        if traceback.tb_next is None or not Path(traceback.tb_frame.f_code.co_filename).as_posix().startswith(
-            _OUR_FOLDERS
-        ):
+        file = Path(traceback.tb_frame.f_code.co_filename).as_posix()
+        if traceback.tb_next is None or not file.startswith(_OUR_FOLDERS):
             entries.append(traceback)
         traceback = traceback.tb_next
     for entry in reversed(entries):

@@ -1,6 +1,5 @@
 """Checks and conversions of the arguments that many layers share."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -18,9 +17,7 @@ def refuse_unknown(owner: type, arguments: Mapping[str, Any]) -> None:
     """Raises for keywords that no constructor took, unless they leave one of Keras's missing features off."""
     for key, value in arguments.items():
         if key not in _UNSUPPORTED:
-            constructors = [vars(cls)["__init__"] for cls in owner.__mro__ if "__init__" in vars(cls)]
-            known = [name for constructor in constructors for name in inspect.signature(constructor).parameters]
-            raise TypeError(no_such_argument(owner.__name__, key, set(known) - {key}))
+            raise TypeError(no_such_argument(owner, key))
         if value is not None:
             raise NotImplementedError(f"{_UNSUPPORTED[key]} is not supported, but {owner.__name__} got {key}={value}.")
 
@@ -29,6 +26,19 @@ def whole_number(value: Any, argument: str, least: int = 1) -> int:
     if not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{argument} must be an integer of at least {least}, but got {value!r}.")
     return int(value)
+
+
+def declared_shape(value: Any, argument: str) -> Shape:
+    """A shape that a user wrote down, in which `None` is a size that varies."""
+    if not isinstance(value, Sequence | np.ndarray) or not all(
+        size is None or (isinstance(size, int | np.integer) and size >= 0) for size in value
+    ):
+        came = f"an array of shape {value.shape}" if getattr(value, "ndim", 0) > 1 else repr(value)
+        raise ValueError(
+            f"{argument} must be a tuple of whole sizes, such as (28, 28) or with one axis (4,), but got {came}. "
+            "None stands for a size that varies."
+        )
+    return tuple(None if size is None else int(size) for size in value)
 
 
 def number_within(value: float, argument: str, least: float = 0, most: float = np.inf) -> float:

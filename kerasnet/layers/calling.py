@@ -21,6 +21,7 @@ from kerasnet_core.tensor import Tensor
 class _Current(threading.local):
     training: Any = None
     number = 0  # Counts outermost calls, so that `losses` can tell stale ones; 0 between calls.
+    new_layers: list[Any] | None = None  # Those that the running `call` has made.
 
 
 current = _Current()
@@ -75,8 +76,9 @@ class Arguments:
                 set_mask(leaf, mask)
             return leaf
 
-        if self.args and isinstance(self.args[0], Operation):
-            kind = type(self.args[0]).__name__
+        first = self.first
+        if issubclass(cls := first if isinstance(first, type) else type(first), Operation):
+            kind = cls.__name__
             raise TypeError(f"Expected a tensor, but got a {kind} layer. Call that layer first, as in {kind}(...)(x).")
         if self.args and _is_plain_data(self.args[0]):
             self.args[0] = convert_to_tensor(self.args[0])

@@ -1,18 +1,20 @@
 """Where a model's data enters."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from kerasnet import config
+from kerasnet.layers.arguments import declared_shape
 from kerasnet.layers.layer import Layer
 from kerasnet.serialization import Config
 from kerasnet.symbolic import KerasTensor, Node
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core.dtypes import DTypeLike
-from kerasnet_core.shapes import TensorShape
 
 __all__ = ["Input", "InputLayer"]
 
-Sizes = Sequence[int | None]
+ShapeSizes = Sequence[int | None]
 
 
 class InputLayer(Layer):
@@ -20,21 +22,24 @@ class InputLayer(Layer):
 
     def __init__(
         self,
-        shape: Sizes | int | None = None,
+        shape: ShapeSizes | int | None = None,
         batch_size: int | None = None,
         dtype: DTypeLike = None,
         *,
-        batch_shape: Sizes | None = None,
+        batch_shape: ShapeSizes | None = None,
         name: str | None = None,
-        input_shape: Sizes | int | None = None,
-        batch_input_shape: Sizes | None = None,
+        input_shape: ShapeSizes | int | None = None,
+        batch_input_shape: ShapeSizes | None = None,
     ) -> None:
         super().__init__(name=name, dtype=config.standardize_dtype(dtype))
         shape = input_shape if shape is None else shape
         batch_shape = batch_input_shape if batch_shape is None else batch_shape
         if (shape is None) == (batch_shape is None) or (shape is None and batch_size is not None):
             raise ValueError("An input needs either shape (without the batch axis), such as (28, 28), or batch_shape.")
-        self.batch_shape = tuple(TensorShape([batch_size]) + shape if batch_shape is None else TensorShape(batch_shape))
+        if batch_shape is None:
+            sizes = (shape,) if isinstance(shape, Integral) else shape  # Keras 2 took a bare size.
+            batch_shape = (batch_size, *declared_shape(sizes, "shape"))
+        self.batch_shape = declared_shape(batch_shape, "batch_shape")
         self.built = True
         Node(self, (), {}, KerasTensor(self.batch_shape, self.dtype, name=self.name))
 
@@ -42,13 +47,14 @@ class InputLayer(Layer):
         return {"batch_shape": self.batch_shape, "dtype": self.dtype, "name": self.name}
 
 
+@short_traceback
 def Input(
-    shape: Sizes | int | None = None,
+    shape: ShapeSizes | int | None = None,
     batch_size: int | None = None,
     dtype: DTypeLike = None,
     sparse: bool | None = None,
     ragged: bool | None = None,
-    batch_shape: Sizes | None = None,
+    batch_shape: ShapeSizes | None = None,
     name: str | None = None,
 ) -> Any:
     """A symbolic tensor that starts a model.

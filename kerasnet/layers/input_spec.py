@@ -5,11 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kerasnet import config
+from kerasnet_core import nest
 
 
 @dataclass
 class InputSpec:
-    """Limits on one input of a layer. `None` in `shape` allows any size, and `axes` maps an axis to its size."""
+    """Limits on one input, which a layer sets as its `input_spec`, or a list of them for several inputs.
+
+    `ndim`, `min_ndim` and `max_ndim` count axes, the batch axis included. `None` in `shape` allows any size, and
+    `allow_last_axis_squeeze` lets a last axis of 1 come or go. `axes` maps an axis to its size.
+    """
 
     dtype: Any = None
     shape: Sequence[int | None] | None = None
@@ -51,3 +56,15 @@ class InputSpec:
         return len(shape) == len(wanted) and all(
             None in pair or pair[0] == pair[1] for pair in zip(shape, wanted, strict=True)
         )
+
+
+def check_inputs(input_spec: InputSpec | Sequence[InputSpec | None], inputs: Any) -> None:
+    """Raises `ValueError` unless `inputs` has one fitting tensor for each spec."""
+    specs = [input_spec] if isinstance(input_spec, InputSpec) else input_spec
+    tensors = nest.flatten(inputs)
+    if len(tensors) != len(specs):
+        way_out = " Concatenate joins several into one." if len(specs) == 1 else ""
+        raise ValueError(f"Expected {len(specs)} input tensor(s), but got {len(tensors)}.{way_out}")
+    for spec, tensor in zip(specs, tensors, strict=True):
+        if spec is not None:
+            spec.check(tensor)

@@ -38,12 +38,12 @@ __all__ = [
 class _Merge(Layer):
     _takes_a_pair: ClassVar[bool] = False
 
-    def _check_input_spec(self, inputs: Any) -> None:
+    def _check_inputs(self, inputs: Any) -> None:
         is_list = isinstance(inputs, list | tuple)
         if not is_list or not inputs or (self._takes_a_pair and len(inputs) != 2):
             given = f"a list of {len(inputs)}" if is_list else "a dict" if isinstance(inputs, dict) else "one tensor"
             raise ValueError(f"Expected a list of {'two ' * self._takes_a_pair}tensors, like [a, b], but got {given}.")
-        super()._check_input_spec(inputs)
+        super()._check_inputs(inputs)
 
 
 class _Elementwise(_Merge):
@@ -194,12 +194,12 @@ def minimum(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
 
 def concatenate(inputs: Sequence[Any], axis: int = -1, **options: Unpack[LayerOptions]) -> Any:
     """Calls a new `Concatenate` layer."""
-    return Concatenate(axis, **options)(inputs)
+    return Concatenate(axis=axis, **options)(inputs)
 
 
 def dot(inputs: Sequence[Any], axes: Sizes = -1, *, normalize: bool = False, **options: Unpack[LayerOptions]) -> Any:
     """Calls a new `Dot` layer."""
-    return Dot(axes, normalize, **options)(inputs)
+    return Dot(axes=axes, normalize=normalize, **options)(inputs)
 
 
 def _shapes(tensors: Sequence[Tensor]) -> str:

@@ -154,8 +154,8 @@ class Bidirectional(Layer):
         """Another name for `reset_state`."""
         self.reset_state()
 
-    def _check_input_spec(self, inputs: Any) -> None:
-        self.forward_layer._check_input_spec(inputs)
+    def _check_inputs(self, inputs: Any) -> None:
+        self.forward_layer._check_inputs(inputs)
 
     def build(self, sequences_shape: Shape, initial_state_shape: Any = None) -> None:
         for layer in self._directions:

@@ -17,9 +17,11 @@ from kerasnet.serialization import (
     serialize_keras_object,
 )
 from kerasnet.symbolic import Operation
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import nest
 
 
+@short_traceback
 def clone_model(
     model: Model,
     input_tensors: Any = None,
@@ -32,6 +34,8 @@ def clone_model(
     `clone_function(layer)` makes each new layer, by default from its config; with `recursive` it is also
     applied inside nested models. `call_function(layer, *args, **kwargs)` stands in for each call.
     """
+    if not isinstance(model, Model):
+        raise ValueError(f"clone_model takes a model, but got {model!r}. For a layer, use from_config(get_config()).")
     clones: dict[int, Any] = {}
 
     def clone_of(layer: Operation) -> Any:

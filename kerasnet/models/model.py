@@ -21,7 +21,8 @@ from kerasnet.serialization import (
     serialize_value,
     with_shared_objects,
 )
-from kerasnet.symbolic import KerasTensor, has_symbolic, map_shapes, replaceable, set_mask
+from kerasnet.symbolic import KerasShape, KerasTensor, has_symbolic, map_shapes, replaceable, set_mask, unwrapped
+from kerasnet.tracebacks import short_traceback
 from kerasnet.training.fitting import Fittable
 from kerasnet.variables import each_once
 from kerasnet_core import nest
@@ -37,6 +38,7 @@ class Model(Fittable):
     """
 
     _not_in_config: ClassVar[tuple[str, ...]] = (*Layer._not_in_config, "inputs", "outputs")
+    _is_made_from_tensors = True
     _structure: Structure | None = None
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -80,6 +82,7 @@ class Model(Fittable):
         """The layers directly inside this model."""
         return self._sublayers()
 
+    @short_traceback
     def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
         """The layer with this `name`, or the one at this `index` of `layers`."""
         layers = self.layers
@@ -89,7 +92,9 @@ class Model(Fittable):
             return layers[index]
         if found := next((layer for layer in layers if layer.name == name), None):
             return found
-        raise ValueError(f"There is no layer {name or index!r}. The layers are {[layer.name for layer in layers]}.")
+        wanted = repr(name) if index is None else f"at index {index}"
+        way_out = f" For a position, write index={name}." if isinstance(name, int) else ""
+        raise ValueError(f"There is no layer {wanted}. The layers are {[layer.name for layer in layers]}.{way_out}")
 
     @replaceable
     def inputs(self) -> Any:
@@ -103,11 +108,11 @@ class Model(Fittable):
 
     @property
     def input(self) -> Any:
-        return super().input if self._structure is None else _unwrapped(self._structure.input_structure)
+        return super().input if self._structure is None else unwrapped(self._structure.input_structure)
 
     @property
     def output(self) -> Any:
-        return super().output if self._structure is None else _unwrapped(self._structure.output_structure)
+        return super().output if self._structure is None else unwrapped(self._structure.output_structure)
 
     def reset_states(self) -> None:
         """Zeroes the state of every stateful recurrent layer."""
@@ -118,6 +123,7 @@ class Model(Fittable):
     def _repr_html_(self) -> str:
         return summary.as_html(self)
 
+    @short_traceback
     def summary(
         self,
         line_length: int | None = None,
@@ -166,7 +172,7 @@ class Model(Fittable):
         # A subclass's own `build` may leave some layers to their first call, but a file has their weights now.
         if config.get("input_shape") is not None and not all(layer.built for layer in self._flatten_layers()):
             with contextlib.suppress(ValueError, TypeError, NotImplementedError):
-                self.compute_output_shape(map_shapes(tuple, config["input_shape"]))
+                self.compute_output_shape(map_shapes(KerasShape, config["input_shape"]))
 
     def to_json(self, **kwargs: Any) -> str:
         """The architecture, without weights, for `model_from_json`. `kwargs` go to `json.dumps`."""
@@ -174,14 +180,17 @@ class Model(Fittable):
 
     # Files.
 
+    @short_traceback
     def save(self, filepath: PathLike, overwrite: bool = True, zipped: bool | None = None, **kwargs: Any) -> None:
         """Writes the whole model to a `.keras` or legacy `.h5` file. See `saving.save_model`."""
         saving.save_model(self, filepath, overwrite, zipped, **kwargs)
 
+    @short_traceback
     def save_weights(self, filepath: PathLike, overwrite: bool = True, max_shard_size: float | None = None) -> None:
         """Writes the weights and the optimizer's state to a `.weights.h5` file. See `saving.save_weights`."""
         saving.save_weights(self, filepath, overwrite, max_shard_size)
 
+    @short_traceback
     def load_weights(self, filepath: PathLike, skip_mismatch: bool = False, *, by_name: bool = False) -> None:
         """Loads the weights in a file, or if that fails, changes none. See `saving.load_weights`."""
         saving.load_weights(self, filepath, skip_mismatch, by_name=by_name)
@@ -200,9 +209,8 @@ class Model(Fittable):
 class Functional(Model):
     """The class of `Model(inputs, outputs)`."""
 
-    def __init__(self, inputs: Any, outputs: Any, name: str | None = None, **options: Any) -> None:
-        is_single = isinstance(outputs, list | tuple) and len(outputs) == 1
-        super().__init__(inputs, outputs[0] if is_single else outputs, name, **options)
+    def __init__(self, inputs: Any, outputs: Any = None, name: str | None = None, **options: Any) -> None:
+        super().__init__(inputs, unwrapped(outputs), name, **options)
 
     def add_loss(self, loss: Any) -> None:
         """As in Keras 2, `loss` may also be a symbolic tensor that the inputs lead to."""
@@ -214,7 +222,3 @@ class Functional(Model):
 
 
 Catalog("keras.src.models.functional", "a model", {"Functional": Functional})
-
-
-def _unwrapped(structure: Any) -> Any:
-    return structure[0] if isinstance(structure, list | tuple) and len(structure) == 1 else structure

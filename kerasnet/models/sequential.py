@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
+from kerasnet.layers.arguments import declared_shape
 from kerasnet.layers.calling import Arguments, signature_of
 from kerasnet.layers.input_layer import InputLayer
 from kerasnet.layers.layer import Layer
@@ -11,6 +12,7 @@ from kerasnet.models.structure import Structure, node_of
 from kerasnet.saving.graphs import member_from
 from kerasnet.serialization import Catalog, Config, is_builtin, reading, serialize_keras_object, with_shared_objects
 from kerasnet.symbolic import KerasTensor, get_mask, set_mask
+from kerasnet.tracebacks import short_traceback
 from kerasnet.variables import found_in
 from kerasnet_core import dtypes
 from kerasnet_core.tensor import Tensor
@@ -37,6 +39,7 @@ class Sequential(Model):
         for layer in [layers] if isinstance(layers, Layer) else layers or ():
             self.add(layer)
 
+    @short_traceback
     def add(self, layer: Any) -> None:
         """Appends a layer. The first may be an `Input`."""
         layer = node_of(layer).operation if isinstance(layer, KerasTensor) else layer
@@ -59,6 +62,8 @@ class Sequential(Model):
 
     def pop(self) -> Layer:
         """Removes the last layer and returns it."""
+        if not self._layers:
+            raise IndexError("This Sequential has no layer to remove.")
         layer = self._layers.pop()
         del self._chain[len(self._layers) + 1 :]
         self._changed()
@@ -87,7 +92,7 @@ class Sequential(Model):
 
     def build(self, input_shape: Any = None) -> None:
         if not self._chain and input_shape is not None:
-            self._connect(tuple(input_shape), is_text=False)
+            self._connect(declared_shape(input_shape, "input_shape"), is_text=False)
 
     def _check_and_build(self, arguments: Arguments) -> None:
         first = arguments.first

@@ -69,7 +69,7 @@ class Structure:
             elif not node.input_tensors:
                 raise ValueError(
                     f"The outputs depend on the input {node.operation.name!r}, which is not among the inputs. "
-                    "Give Model every Input that its layers were called on."
+                    "Give Model every Input that its layers were called on, as in Model(inputs, outputs)."
                 )
             elif node not in finished:
                 waiting += [(tensor, True), *((parent, False) for parent in reversed(node.input_tensors))]

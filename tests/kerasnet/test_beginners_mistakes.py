@@ -13,6 +13,7 @@ from kerasnet import Input, Sequential, layers, tf
 MOST_CHARACTERS = 300
 MOST_FRAMES_OF_OURS = 5
 RUNTIME_TEXT = re.compile(r"assertion failed|\] \[|\{\{|\[\[|function_node|Iterator::|zero-based|\n")
+INNER_NAME = re.compile(r"\b_[A-Z]|__init__\(\) (got|missing|takes)")
 
 rows = np.random.default_rng(0).random((40, 4), "float32")
 images = np.random.default_rng(0).random((40, 8, 8), "float32")
@@ -37,6 +38,16 @@ class ForgetsItsBase(layers.Layer):
 class ForgetsToReturn(layers.Layer):
     def call(self, inputs):
         inputs * 2
+
+
+class ForgetsItsBaseModel(keras.Model):
+    def __init__(self):
+        self.dense = layers.Dense(3)
+
+
+class DefinesForward(layers.Layer):
+    def forward(self, inputs):
+        return inputs * 2
 
 
 class Mistake(NamedTuple):
@@ -164,6 +175,45 @@ MISTAKES = {
     "mixed types": Mistake(
         lambda: layers.Lambda(lambda x: x * tf.range(4))(rows), "needs float32 for its input 2, but got int32", "cast"
     ),
+    "input_shape without a comma": Mistake(lambda: layers.Dense(3, input_shape=4), "but got 4", "(4,)"),
+    "data as a shape": Mistake(lambda: Input(rows), "got an array of shape (40, 4)", "such as (28, 28)"),
+    "-1 in a shape": Mistake(lambda: Input((-1, 4)), "got (-1, 4)", "None stands for"),
+    "a size as the shape to build": Mistake(lambda: Sequential([layers.Dense(3)]).build(4), "got 4", "a tuple"),
+    "no kernel size": Mistake(lambda: layers.Conv2D(32), "'kernel_size'", "Conv2D(filters, kernel_size, strides=1"),
+    "shape without parentheses": Mistake(lambda: layers.Reshape(2, 2), "too many", "Reshape(target_shape, ...)"),
+    "no units": Mistake(lambda: layers.LSTM(0), "got 0", "units must be an integer of at least 1"),
+    "misspelt argument of an optimizer": Mistake(
+        lambda: keras.optimizers.AdamW(learningrate=0.1), "AdamW has no argument 'learningrate'", "'learning_rate'?"
+    ),
+    "misspelt argument of a loss": Mistake(
+        lambda: keras.losses.BinaryCrossentropy(from_logit=True), "BinaryCrossentropy has no", "'from_logits'?"
+    ),
+    "misspelt argument of a metric": Mistake(
+        lambda: keras.metrics.Precision(threshold=0.3), "Precision has no argument 'threshold'", "'thresholds'?"
+    ),
+    "misspelt argument of a callback": Mistake(
+        lambda: keras.callbacks.EarlyStopping(patients=3), "EarlyStopping has no argument", "'patience'?"
+    ),
+    "input given to a constructor": Mistake(lambda: layers.Flatten(Input((4,))), "settings first", "Flatten(...)(x)"),
+    "layer class as an input": Mistake(lambda: layers.Dense(2)(layers.Flatten), "a Flatten layer", "Flatten(...)(x)"),
+    "two inputs to one Dense": Mistake(lambda: layers.Dense(2)([rows, rows]), "but got 2", "Concatenate"),
+    "two layers in one add": Mistake(
+        lambda: Sequential().add(layers.Dense(3), layers.Dense(2)), "too many", "add(layer)"
+    ),
+    "model without outputs": Mistake(lambda: keras.Model(Input((4,))), "outputs are symbolic", "Dense(8)(x)"),
+    "attention without values": Mistake(
+        lambda: layers.MultiHeadAttention(2, 4)(images), "missing a required argument: 'value'", "(query, value"
+    ),
+    "labels given to adapt": Mistake(lambda: layers.Normalization().adapt(rows, labels), "too many", "adapt(data)"),
+    "index as a layer's name": Mistake(lambda: classifier().get_layer(0), "no layer 0", "index=0"),
+    "weights before the first call": Mistake(lambda: layers.Dense(3).kernel, "no kernel yet", "Call it on an input"),
+    "forward in place of call": Mistake(lambda: DefinesForward()(rows), "computes in call", "DefinesForward.forward"),
+    "no super().__init__() in a model": Mistake(
+        lambda: ForgetsItsBaseModel().compile("adam", "mse"), "ForgetsItsBaseModel.__init__", "super().__init__()"
+    ),
+    "quantizing": Mistake(lambda: classifier().quantize("int8"), "quantize is not supported", "compatibility.md"),
+    "add_metric": Mistake(lambda: classifier().add_metric(1.0), "add_metric is not supported", "metrics.Mean"),
+    "predict_classes": Mistake(lambda: classifier().predict_classes(rows), "is not supported", "argmax"),
 }
 
 
@@ -180,6 +230,7 @@ def test_the_error_names_the_cause_the_way_out_and_the_line(mistake, tmp_path, m
     message = str(error).replace(str(tmp_path), "")
     assert mistake.cause in message
     assert mistake.way_out in message
+    assert not INNER_NAME.search(message)
     assert len(message) <= MOST_CHARACTERS
     assert not RUNTIME_TEXT.search(message)
     assert capfd.readouterr().err == ""
@@ -195,6 +246,67 @@ def test_a_softmax_over_one_output_warns_at_the_users_line():
     with pytest.warns(UserWarning, match="always 1.*Use sigmoid") as warnings:
         model.fit(rows, labels % 2)
     assert {warning.filename for warning in warnings} == {__file__}
+
+
+def test_a_layer_that_call_makes_and_drops_is_warned_of():
+    class Drops(layers.Layer):
+        def call(self, inputs):
+            return layers.Dense(2)(inputs)
+
+    with pytest.warns(UserWarning, match="Drops.call makes a new Dense each time.*in __init__") as warnings:
+        Drops()(rows)
+    assert {warning.filename for warning in warnings} == {__file__}
+
+
+@pytest.mark.filterwarnings("error")
+def test_layers_that_are_kept_or_have_no_weights_may_be_made_late():
+    class Late(layers.Layer):
+        def build(self, input_shape):
+            self.head = Sequential([Input((2,)), layers.Dense(3), layers.Dense(1)]).layers[0]
+
+        def call(self, inputs):
+            self.dense = getattr(self, "dense", None) or layers.Dense(2)
+            return self.head(self.dense(layers.Flatten()(inputs)))
+
+    assert len(Sequential([Input((4,)), Late()]).weights) == 4
+
+
+def members_of_a_model(keras):
+    return [name for name in dir(keras.Model) if not name.startswith("_")]
+
+
+def test_each_member_of_keras_models_exists_or_is_called_unsupported(oracle):
+    model = Sequential()
+    lacking = set(oracle.keras(members_of_a_model)) - set(dir(model))
+    assert "quantize" in lacking
+    for name in lacking:
+        with pytest.raises(AttributeError, match=f"Sequential.{name} is not supported"):
+            getattr(model, name)
+    with pytest.raises(AttributeError, match="'Sequential' object has no attribute 'sumary'"):
+        model.sumary()
+
+
+def test_shapes_are_tuples_that_keras_2_scripts_can_list():
+    class Noting(layers.Layer):
+        def build(self, input_shape):
+            self.noted = input_shape.as_list()
+
+    layer = Noting()
+    shape = layer(Input((4, 2))).shape
+    assert layer.noted == shape.as_list() == [None, 4, 2]
+    assert (shape[1:].as_list(), shape.rank, repr(shape), shape + (-1,)) == (  # noqa: RUF005
+        [4, 2],
+        3,
+        "(None, 4, 2)",
+        (None, 4, 2, -1),
+    )
+
+
+def test_a_symbolic_shape_as_an_argument_survives_a_config():
+    inputs = Input((4, 2))
+    model = keras.Model(inputs, keras.ops.broadcast_to(inputs[0, :1], inputs.shape[1:]))
+    twin = keras.models.model_from_json(model.to_json())
+    np.testing.assert_array_equal(twin(images[:, :4, :2]), np.tile(images[0, :1, :2], (4, 1)))
 
 
 def test_our_frames_can_be_brought_back():

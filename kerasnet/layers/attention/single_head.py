@@ -39,7 +39,7 @@ class Attention(Layer):
         self.seed = seed
         self._dropout_layer = Dropout(dropout, seed=seed, name="dropout", dtype=self.dtype_policy)
 
-    def _check_input_spec(self, inputs: Any) -> None:
+    def _check_inputs(self, inputs: Any) -> None:
         if not isinstance(inputs, list | tuple) or len(inputs) not in (2, 3):
             raise ValueError(f"Expected [query, value] or [query, value, key], but got {nest.describe(inputs)}.")
         query, value, key = (tuple(inputs[index].shape) for index in (0, 1, -1))

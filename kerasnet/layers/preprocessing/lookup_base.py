@@ -23,6 +23,7 @@ from kerasnet.layers.preprocessing.encoding import (
 )
 from kerasnet.layers.preprocessing.vocabularies import WordCounts, fits_on_lines, read_lines, without_files
 from kerasnet.serialization import Config
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import dtypes, errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.checks import require
@@ -217,6 +218,7 @@ class Lookup(Layer):
 
     # Adapting.
 
+    @short_traceback
     def adapt(self, data: Any, steps: int | None = None) -> None:
         """Makes a vocabulary of the commonest words of `data`: an array, list, pandas object, Dataset or generator.
 

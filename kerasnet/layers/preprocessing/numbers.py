@@ -12,6 +12,7 @@ from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.preprocessing.adapting import Learnt, as_numbers, batches_of, holds_rows
 from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode, encoded
 from kerasnet.serialization import Config
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import dtypes, errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.ops import array, math
@@ -86,6 +87,7 @@ class Normalization(Layer):
             raise AttributeError(f"{self.name!r} has no mean and variance yet. Call adapt first.")
         return array.reshape(self._statistics[index], self._broadcast_shape)
 
+    @short_traceback
     def adapt(self, data: Any) -> None:
         """Sets the means and variances to those of `data`: an array, list, DataFrame, Dataset or generator.
 
@@ -180,6 +182,7 @@ class Discretization(Layer):
         self._listed_boundaries = values.tolist()
         self._boundaries.assign(values)
 
+    @short_traceback
     def adapt(self, data: Any, steps: int | None = None) -> None:
         """Sets the boundaries to quantiles of `data`: an array, list, pandas object, Dataset or generator.
 

@@ -15,6 +15,7 @@ from kerasnet.layers.preprocessing.lookups import StringLookup
 from kerasnet.layers.preprocessing.tokens import Tokens, along_last_axis, characters_of, split_by, words_of
 from kerasnet.layers.preprocessing.vocabularies import without_files
 from kerasnet.serialization import Config
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import array, strings
@@ -109,6 +110,7 @@ class TextVectorization(Layer):
         """The number of indices, those for padding and unknown tokens included."""
         return self._lookup_layer.vocabulary_size()
 
+    @short_traceback
     def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
         """Makes a vocabulary of the commonest tokens of `data`: an array, list, pandas object, Dataset or generator.
 

@@ -11,6 +11,7 @@ from kerasnet.layers.recurrent.cells import CellOptions, GRUCell, LSTMCell, Simp
 from kerasnet.layers.recurrent.rnn import RNN
 from kerasnet.naming import snake_case
 from kerasnet.serialization import Config
+from kerasnet.tracebacks import short_traceback
 
 __all__ = ["GRU", "LSTM", "SimpleRNN"]
 
@@ -41,10 +42,11 @@ class ReadyMade(RNN):
         super().__init__(cell, **{key: value for key, value in options.items() if key not in for_cell})
         self._cell_arguments = [name for name in cell._library_arguments() if name not in _OF_EVERY_LAYER]
 
+    @short_traceback
     def __getattr__(self, name: str) -> Any:
         if name in vars(self).get("_cell_arguments", ()):
             return getattr(self.cell, name)
-        return object.__getattribute__(self, name)
+        return super().__getattr__(name)  # type: ignore[misc]
 
     def _library_arguments(self) -> Config:
         return {name: getattr(self, name) for name in (*_OF_THE_LOOP, *self._cell_arguments)}

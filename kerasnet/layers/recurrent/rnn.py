@@ -95,21 +95,22 @@ class RNN(Layer):
         """Another name for `reset_state`."""
         self.reset_state()
 
-    def _check_input_spec(self, inputs: Any) -> None:
+    def _check_inputs(self, inputs: Any) -> None:
         if not hasattr(inputs, "shape"):
             raise ValueError(f"Expected one tensor, but got {nest.describe(inputs)}. States go in initial_state=.")
         shape, cell = tuple(inputs.shape), self.cell
         spatial_rank = cell._spatial_rank if isinstance(cell, Cell) else max(len(shape) - 3, 0)
         if len(shape) != 3 + spatial_rank:
+            remedy = " A recurrent layer that feeds another needs return_sequences=True; data may need x[..., None]."
             raise ValueError(
                 f"Expected sequences of shape (batch, steps, {'size, ' * spatial_rank}features), but got shape {shape}."
-                + " A recurrent layer that feeds another needs return_sequences=True." * (len(shape) < 3 + spatial_rank)
+                + (remedy if len(shape) < 3 + spatial_rank else "")
             )
         if hasattr(cell, "_features") and shape[cell._feature_axis] not in (None, cell._features):
             raise ValueError(f"Expected {cell._features} features at each step, but got shape {shape}.")
         if shape[1] == 0:
             raise ValueError(f"Expected at least one step, but got shape {shape}.")
-        super()._check_input_spec(inputs)
+        super()._check_inputs(inputs)
 
     def build(self, sequences_shape: Shape, initial_state_shape: Any = None) -> None:
         batch_size, steps, *features = sequences_shape
