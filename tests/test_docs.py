@@ -4,7 +4,11 @@ import doctest
 import gzip
 import importlib
 import json
+import os
 import re
+import shlex
+import subprocess
+import sysconfig
 import textwrap
 from urllib.parse import unquote
 
@@ -20,6 +24,15 @@ from tests.processes import run_python
 
 FENCE = re.compile(r"^( *)```(?P<language>\w*)[^\n]*\n(?P<code>.*?)^\1```$", re.MULTILINE | re.DOTALL)
 PACKAGES = [ROOT / "kerasnet", ROOT / "core" / "kerasnet_core", ROOT / "datasets" / "kerasnet_datasets"]
+
+# These commands need a registry, root or a server. `make check-install` runs the ordinary install.
+UNRUN_COMMANDS = {"curl", "export", "micromamba", "pip", "sudo", "tensorflow_model_server"}
+TRAINING = """\
+import keras, numpy as np
+model = keras.Sequential([keras.layers.Dense(1)])
+model.compile("sgd", "mse")
+model.fit(np.ones((8, 2)), np.ones(8), batch_size=4)
+"""
 
 # Runs a page as `kerasnet run` would, but the loaders expect the mirror's files and no other host can be named.
 RUNNER = """
@@ -50,10 +63,26 @@ def script_of(text):
     """The Python blocks of a page, each line at the number that it has in the page."""
     script = ""
     for block in FENCE.finditer(text):
-        if block["language"] in ("python", "py"):
+        if block["language"] == "python":
             script += "\n" * (text.count("\n", 0, block.start("code")) - script.count("\n"))
             script += textwrap.dedent(block["code"]).replace("%load_ext kerasnet", "")
     return script
+
+
+def commands_of(text):
+    """The words of each command in the shell blocks of a page."""
+    code = "".join(block["code"] for block in FENCE.finditer(text) if block["language"] == "sh")
+    return [words for line in code.replace("\\\n", "").splitlines() if (words := shlex.split(line, comments=True))]
+
+
+def unchecked_in(text):
+    """The languages and commands of a page that no test here knows. A `text` block is output, not code."""
+    languages = {block["language"] for block in FENCE.finditer(text)} - {"python", "sh", "text"}
+    return languages | {words[0] for words in commands_of(text)} - {"kerasnet", "make", *UNRUN_COMMANDS}
+
+
+def commands_in_pages(program):
+    return sorted({tuple(words) for page in PAGES for words in commands_of(read(page)) if words[0] == program})
 
 
 def anchors_of(text):
@@ -73,7 +102,7 @@ def broken_links(page):
 
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-PAGES_WITH_CODE = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if script_of(read(page))]
+PAGES_WITH_CODE = [page for page in PAGES if script_of(read(page))]
 MODULES_WITH_EXAMPLES = [
     ".".join(file.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
     for package in PACKAGES
@@ -135,6 +164,31 @@ def test_blocks_share_their_names_get_local_data_and_fail_at_their_line(run_page
     assert 'page.md", line 7' in process.stderr
 
 
+@pytest.mark.parametrize("command", commands_in_pages("kerasnet"), ids=" ".join)
+def test_a_kerasnet_command_runs(command, tmp_path):
+    (tmp_path / "train.py").write_text(TRAINING)
+    environment = {**os.environ, "PATH": sysconfig.get_path("scripts"), "KERAS_HOME": str(tmp_path)}
+    process = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=180)
+    assert (process.returncode, process.stderr) == (0, "")
+    assert process.stdout
+
+
+@pytest.mark.parametrize("command", commands_in_pages("make"), ids=" ".join)
+def test_a_make_command_has_a_target(command):
+    process = subprocess.run([*command, "--dry-run"], cwd=ROOT, capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_block_of_a_page_is_overlooked(page):
+    assert unchecked_in(read(page)) == set()
+
+
+def test_an_unknown_language_or_command_is_noticed():
+    page = "```\nx\n```\n```sh\nmake \\\n  demo  # trains\nkeras run\n```\n"
+    assert unchecked_in(page) == {"", "keras"}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_of_a_page_resolve(page):
     assert broken_links(page) == []
@@ -159,3 +213,4 @@ def test_the_examples_in_docstrings_hold(name, tmp_path, monkeypatch):
 def test_pages_and_examples_are_found():
     assert ROOT / "docs" / "core.md" in PAGES_WITH_CODE
     assert "kerasnet_core.data.dataset" in MODULES_WITH_EXAMPLES
+    assert ("kerasnet", "run", "train.py") in commands_in_pages("kerasnet")
