@@ -12,10 +12,12 @@ def snake_case(name: str) -> str:
 
 
 def auto_name(kind: str) -> str:
+    """The next default name for an object of the class `kind`."""
     base = snake_case(kind)
     _uses[base] += 1
     return base if _uses[base] == 1 else f"{base}_{_uses[base] - 1}"
 
 
 def reset_names() -> None:
+    """Starts the numbers of default names again."""
     _uses.clear()

@@ -61,7 +61,13 @@ def no_such_argument(owner: Callable[..., Any], keyword: str) -> str:
     """The message for a keyword that a function does not take, nor any constructor of a class."""
     takers = [vars(cls).get("__init__") for cls in owner.__mro__] if isinstance(owner, type) else [owner]
     known = {name for taker in filter(None, takers) for name in inspect.signature(taker).parameters}
-    close = difflib.get_close_matches(keyword, known - {keyword}, n=1)
+    known -= {keyword, "self"}
+    # `input_shape` is meant as `shape`, though it is spelt more like `batch_shape`.
+    close = (
+        difflib.get_close_matches(keyword, known, n=1, cutoff=0.8)
+        or sorted(name for name in known if keyword.endswith(f"_{name}"))
+        or difflib.get_close_matches(keyword, known, n=1)
+    )
     return f"{owner.__name__} has no argument {keyword!r}." + (f" Did you mean {close[0]!r}?" if close else "")
 
 

@@ -75,22 +75,27 @@ class Variable(core.Variable):
 
     @property
     def dtype(self) -> DType:
+        """The type that it is read as: the stored one, or under mixed precision that of the calling layer."""
         return (scope.compute_dtype if self._autocasts else None) or self._dtype
 
     @property
     def value(self) -> Tensor:  # type: ignore[override]  # A method in TensorFlow, a property in Keras.
+        """The current value, as a tensor of type `dtype`."""
         return self._as_input()
 
     def _as_input(self) -> Tensor:
         return _as_type(self.read_value(), self.dtype)
 
     def assign(self, value: TensorLike) -> Self:
+        """Sets the value to one of the same shape, cast to the stored type."""
         return super().assign(_as_type(value, self._dtype))
 
     def assign_add(self, delta: TensorLike) -> Self:
+        """Adds `delta`, which has the variable's shape."""
         return super().assign_add(_as_type(delta, self._dtype))
 
     def assign_sub(self, delta: TensorLike) -> Self:
+        """Subtracts `delta`, which has the variable's shape."""
         return super().assign_sub(_as_type(delta, self._dtype))
 
     def __repr__(self) -> str:

@@ -1,4 +1,10 @@
-"""Layers: the base class, and one module for each family."""
+"""Layers: the base class, and one module for each family.
+
+Every layer takes the keywords of `Layer`, such as `name`, `dtype` and `trainable`. Activations, initializers,
+regularizers and constraints are given as names or as objects.
+"""
+
+from typing import TYPE_CHECKING
 
 from kerasnet.layers.activation import *
 from kerasnet.layers.attention import *
@@ -21,7 +27,10 @@ from kerasnet.layers.recurrent import *
 from kerasnet.layers.reshaping import *
 from kerasnet.layers.resizing import *
 from kerasnet.layers.wrappers import *
-from kerasnet.serialization import Catalog
+from kerasnet.serialization import Catalog as _Catalog
 
-_catalog = Catalog("keras.layers", "a layer", globals())
+_catalog = _Catalog("keras.layers", "a layer", globals())
 serialize, deserialize = _catalog.serialize, _catalog.deserialize
+
+if not TYPE_CHECKING:  # Type checkers follow the imports above, and cannot read a computed list.
+    __all__ = sorted(name for name, member in globals().items() if callable(member) and not name.startswith("_"))

@@ -6,9 +6,9 @@ import numpy as np
 
 from kerasnet import activations
 from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, number_within
-from kerasnet.layers.calling import spread_mask
 from kerasnet.layers.described_weights import add_described_weight, describe_weight
 from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.masks import spread_mask
 from kerasnet.symbolic import get_mask
 from kerasnet_core import dtypes
 from kerasnet_core.ops import array, nn
@@ -18,7 +18,7 @@ __all__ = ["ELU", "Activation", "LeakyReLU", "PReLU", "ReLU", "Softmax"]
 
 
 class Activation(Layer):
-    """Applies `activation`: a function, or the name of one in `activations`."""
+    """Applies `activation`, a function or the name of one in `activations`, and keeps the input's shape."""
 
     _supports_masking = True
 
@@ -52,7 +52,7 @@ class ReLU(Layer):
 
 
 class LeakyReLU(Layer):
-    """Multiplies negative values by `negative_slope`, which Keras 2 calls `alpha`."""
+    """Multiplies negative elements by `negative_slope`, which Keras 2 calls `alpha`. The shape is kept."""
 
     _supports_masking = True
     _not_in_config = (*Layer._not_in_config, "alpha")
@@ -68,7 +68,11 @@ class LeakyReLU(Layer):
 
 
 class PReLU(Layer):
-    """Multiplies negative values by a learned slope: one for each element of a sample, shared along `shared_axes`."""
+    """Multiplies negative elements by the learned slopes `alpha`. The shape is kept.
+
+    There is a slope for each element of a sample, or one for all along `shared_axes`, such as `[1, 2]` for images.
+    `alpha` takes an initializer, a regularizer and a constraint, as in `alpha_initializer`.
+    """
 
     _supports_masking = True
 
@@ -94,7 +98,7 @@ class PReLU(Layer):
 
 
 class ELU(Layer):
-    """Replaces negative values with `alpha * (exp(x) - 1)`."""
+    """Replaces negative elements with `alpha * (exp(x) - 1)`. The shape is kept."""
 
     _supports_masking = True
 

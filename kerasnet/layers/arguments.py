@@ -1,11 +1,14 @@
 """Checks and conversions of the arguments that many layers share."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from kerasnet import config
 from kerasnet.tracebacks import no_such_argument
+from kerasnet_core.shapes import TensorShape
 
 Shape: TypeAlias = tuple[Any, ...]
 Sizes: TypeAlias = int | Sequence[int]
@@ -30,15 +33,14 @@ def whole_number(value: Any, argument: str, least: int = 1) -> int:
 
 def declared_shape(value: Any, argument: str) -> Shape:
     """A shape that a user wrote down, in which `None` is a size that varies."""
-    if not isinstance(value, Sequence | np.ndarray) or not all(
-        size is None or (isinstance(size, int | np.integer) and size >= 0) for size in value
-    ):
-        came = f"an array of shape {value.shape}" if getattr(value, "ndim", 0) > 1 else repr(value)
-        raise ValueError(
-            f"{argument} must be a tuple of whole sizes, such as (28, 28) or with one axis (4,), but got {came}. "
-            "None stands for a size that varies."
-        )
-    return tuple(None if size is None else int(size) for size in value)
+    if isinstance(value, Iterable):
+        with contextlib.suppress(TypeError, ValueError):
+            return tuple(TensorShape(value))
+    came = f"an array of shape {value.shape}" if getattr(value, "ndim", 0) > 1 else repr(value)
+    raise ValueError(
+        f"{argument} must be a tuple of whole sizes, such as (28, 28) or with one axis (4,), but got {came}. "
+        "None stands for a size that varies."
+    )
 
 
 def number_within(value: float, argument: str, least: float = 0, most: float = np.inf) -> float:
@@ -58,6 +60,15 @@ def per_axis(value: Any, count: int, argument: str) -> Sequence[Any]:
 
 def sizes(value: Sizes, count: int, argument: str, least: int = 1) -> tuple[int, ...]:
     return tuple(whole_number(each, argument, least) for each in per_axis(value, count, argument))
+
+
+def refuse_strided_dilation(strides: Sequence[int], dilation_rate: Sequence[int]) -> None:
+    if max(strides) > 1 and max(dilation_rate) > 1:
+        raise ValueError(f"strides and dilation_rate cannot both exceed 1: {strides}, {dilation_rate}.")
+
+
+def padding_mode(padding: str, modes: tuple[str, ...] = ("valid", "same")) -> str:
+    return str(config.one_of(str(padding).lower(), modes, "padding"))
 
 
 def axes_within(axis: Sizes, shape: Shape) -> list[int]:

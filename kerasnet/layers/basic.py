@@ -49,7 +49,7 @@ class Masking(Layer):
 
 
 class Rescaling(Layer):
-    """Computes `inputs * scale + offset`. Each is a number, or one number for each channel."""
+    """Computes `inputs * scale + offset` in the input's shape. Each is a number, or one for each channel."""
 
     _supports_masking = True
 

@@ -5,9 +5,10 @@ from typing import Any, Unpack
 
 from kerasnet import distribute, initializers
 from kerasnet.layers.arguments import Shape, axes_within, number_within
-from kerasnet.layers.calling import by_mode, spread_mask
+from kerasnet.layers.calling import by_mode
 from kerasnet.layers.described_weights import describe_weight
 from kerasnet.layers.layer import LayerOptions
+from kerasnet.layers.masks import spread_mask
 from kerasnet.layers.normalization import Standardizer
 from kerasnet.variables import Variable
 from kerasnet_core import dtypes
@@ -21,10 +22,13 @@ __all__ = ["BatchNormalization"]
 class BatchNormalization(Standardizer):
     """Gives each channel along `axis` a mean of 0 and a variance of 1, then applies the learned `gamma` and `beta`.
 
-    In training it uses the statistics of the batch, without masked positions, and keeps moving averages of
-    them with `momentum`. Otherwise, and always when frozen, it uses those averages. `synchronized` takes the
-    statistics over the batches of all workers. `renorm` corrects them towards averages kept with
-    `renorm_momentum`, within the limits "rmin", "rmax" and "dmax" of `renorm_clipping`.
+    In training it uses the statistics of the batch, without masked positions, and keeps moving averages of them with
+    `momentum`. Otherwise, and always when frozen, it uses those averages. `synchronized` takes the statistics over
+    the batches of all workers. `renorm` corrects them towards averages kept with `renorm_momentum`, within the limits
+    "rmin", "rmax" and "dmax" of `renorm_clipping`.
+
+    The shape is kept, and `epsilon` is added to the variance. `scale` and `center` say whether there is a `gamma` and
+    a `beta`, which each take an initializer, a regularizer and a constraint, as in `gamma_initializer`.
     """
 
     def __init__(

@@ -120,14 +120,6 @@ def by_mode(training: Any, in_training: Callable[[], Any], otherwise: Callable[[
     return in_training() if training else otherwise()
 
 
-def spread_mask(mask: Any, tensor: Tensor) -> Tensor:
-    """A mask of the leading axes of `tensor`, as bools that can be broadcast against it."""
-    spread = array.cast(mask, bool)
-    for _ in range(len(tensor.shape) - len(spread.shape)):
-        spread = array.expand_dims(spread, -1)
-    return spread
-
-
 def _masks_of(structure: Any) -> Any:
     leaves, layout = nest.take_apart(structure)
     masks = list(map(get_mask, leaves))

@@ -1,14 +1,17 @@
-"""Convolutions over sequences, images and volumes.
-
-Inputs are `(batch, *spatial, channels)`, or `(batch, channels, *spatial)` with `data_format="channels_first"`.
-`kernel_size`, `strides` and `dilation_rate` are one integer, or one for each spatial axis. `padding` is
-"valid" for none, or "same" for enough zeros that only the strides change the size.
-"""
+"""Convolutions over sequences, images and volumes."""
 
 from typing import Any, ClassVar, Unpack
 
-from kerasnet import activations, config, ops
-from kerasnet.layers.arguments import Shape, Sizes, known_size, sizes, whole_number
+from kerasnet import activations, ops
+from kerasnet.layers.arguments import (
+    Shape,
+    Sizes,
+    known_size,
+    padding_mode,
+    refuse_strided_dilation,
+    sizes,
+    whole_number,
+)
 from kerasnet.layers.described_weights import add_described_weight, describe_weight
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.layers.layer import LayerOptions
@@ -58,7 +61,7 @@ class _Convolution(SpatialLayer):
         self.kernel_size = sizes(kernel_size, self.rank, "kernel_size")
         self.strides = sizes(strides, self.rank, "strides")
         self.dilation_rate = sizes(dilation_rate, self.rank, "dilation_rate")
-        self.padding = config.one_of(str(padding).lower(), self._paddings, "padding")
+        self.padding = padding_mode(padding, self._paddings)
         self.activation = activations.get(activation)
         self.use_bias = use_bias
 
@@ -91,10 +94,6 @@ class _Convolution(SpatialLayer):
     def _checked(self, inputs: Tensor) -> Tensor:
         return self._fitting_window(inputs, self._extent, self.padding)
 
-    def _refuse_strided_dilation(self) -> None:
-        if max(self.strides) > 1 and max(self.dilation_rate) > 1:
-            raise ValueError(f"strides and dilation_rate cannot both exceed 1: {self.strides}, {self.dilation_rate}.")
-
 
 class _Conv(_Convolution):
     def __init__(
@@ -122,7 +121,7 @@ class _Conv(_Convolution):
         self.groups = whole_number(groups, "groups")
         if filters % groups:
             raise ValueError(f"filters must be a multiple of groups={groups}, but got {filters}.")
-        self._refuse_strided_dilation()
+        refuse_strided_dilation(self.strides, self.dilation_rate)
         describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
 
@@ -144,10 +143,9 @@ class _Conv(_Convolution):
 
 
 class Conv1D(_Conv):
-    """Slides `filters` kernels along `(batch, steps, channels)`.
+    """Slides `filters` kernels along `(batch, steps, channels)`, giving `(batch, new_steps, filters)`.
 
-    With `padding="causal"`, no output depends on a later step. `groups` splits the channels into parts that
-    each have their own share of the filters.
+    The arguments are those of `Conv2D`. `padding` may also be "causal", so that no output depends on a later step.
     """
 
     rank = 1
@@ -155,17 +153,26 @@ class Conv1D(_Conv):
 
 
 class Conv2D(_Conv):
-    """Slides `filters` kernels over `(batch, height, width, channels)`, which gives `filters` channels.
+    """Slides `filters` kernels over `(batch, height, width, channels)`, giving `(batch, rows, columns, filters)`.
 
-    `kernel_size`, `strides` and `dilation_rate` are one integer or two. `padding` is "valid" or "same".
-    `groups` splits the channels into parts that each have their own share of the filters.
+    `kernel_size`, `strides` and `dilation_rate` (the spacing of the kernel's taps) are one integer, or one for each
+    axis. With `padding="valid"` the kernel stays inside the image, so `rows` is
+    `(height - kernel_size) // strides + 1`; with "same", zeros are added so that it is `height / strides`, rounded
+    up. `data_format="channels_first"` puts the channels right after the batch axis. `groups` splits the channels into
+    parts that each have their own share of the filters.
+
+    `kernel` is `(*kernel_size, channels / groups, filters)`. `activation`, `use_bias` and the initializers,
+    regularizers and constraints of `kernel` and `bias` are as in `Dense`.
+
+    >>> keras.layers.Conv2D(32, 3, activation="relu")(keras.Input((28, 28, 1))).shape
+    (None, 26, 26, 32)
     """
 
     rank = 2
 
 
 class Conv3D(_Conv):
-    """Like `Conv2D`, over `(batch, depth, height, width, channels)`."""
+    """Like `Conv2D`, from `(batch, depth, height, width, channels)` to volumes with `filters` channels."""
 
     rank = 3
 
@@ -196,7 +203,7 @@ class _ConvTranspose(_Convolution):
         self.output_padding = None if output_padding is None else sizes(output_padding, self.rank, "output_padding", 0)
         if any(extra >= stride for extra, stride in zip(self.output_padding or (), self.strides, strict=False)):
             raise ValueError(f"output_padding must be below strides={self.strides}, but got {self.output_padding}.")
-        self._refuse_strided_dilation()
+        refuse_strided_dilation(self.strides, self.dilation_rate)
         describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
 
@@ -220,9 +227,14 @@ class Conv1DTranspose(_ConvTranspose):
 
 
 class Conv2DTranspose(_ConvTranspose):
-    """The transpose of `Conv2D`: `strides` enlarge `(batch, height, width, channels)`, and it gets `filters` channels.
+    """The transpose of `Conv2D`, from `(batch, height, width, channels)` to larger images with `filters` channels.
 
-    A strided convolution maps several sizes to one; `output_padding` picks among them.
+    With `padding="same"` the height becomes `height * strides`; with "valid" it grows by a further
+    `kernel_size - strides`, if that is positive. A strided convolution maps several sizes to one, and
+    `output_padding` picks among them. The other arguments are those of `Conv2D`.
+
+    >>> keras.layers.Conv2DTranspose(8, 3, strides=2, padding="same")(keras.Input((7, 7, 16))).shape
+    (None, 14, 14, 8)
     """
 
     rank = 2
@@ -275,7 +287,11 @@ class DepthwiseConv1D(_DepthwiseConv):
 
 
 class DepthwiseConv2D(_DepthwiseConv):
-    """Convolves each channel of `(batch, height, width, channels)` alone, with `depth_multiplier` kernels."""
+    """Convolves each channel of `(batch, height, width, channels)` alone, with `depth_multiplier` kernels.
+
+    The result has `channels * depth_multiplier` channels. The other arguments and sizes are those of `Conv2D`, with
+    `depthwise_` in place of `kernel_` before `initializer`, `regularizer` and `constraint`.
+    """
 
     rank = 2
 
@@ -330,7 +346,11 @@ class SeparableConv1D(_SeparableConv):
 
 
 class SeparableConv2D(_SeparableConv):
-    """A `DepthwiseConv2D`, and then a convolution of size 1 that mixes its channels into `filters`."""
+    """A `DepthwiseConv2D`, and then a convolution of size 1 that mixes its channels into `filters`.
+
+    The shapes and arguments are those of `Conv2D`, but each channel first becomes `depth_multiplier` of them, and the
+    options of the two kernels start with `depthwise_` and `pointwise_`.
+    """
 
     rank = 2
 

@@ -15,8 +15,6 @@ from kerasnet_core.eager import EagerTensor
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__: list[str] = []
-
 # A constructor may make weights that it does not keep, such as the top of a backbone.
 _SPARE_ELEMENTS = 2**28
 

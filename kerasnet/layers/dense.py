@@ -18,7 +18,17 @@ __all__ = ["Dense", "EinsumDense"]
 
 
 class Dense(Layer):
-    """Computes `activation(inputs @ kernel + bias)`, from `(batch, ..., features)` to `(batch, ..., units)`."""
+    """Computes `activation(inputs @ kernel + bias)`, from `(batch, ..., features)` to `(batch, ..., units)`.
+
+    `activation` is a function or its name, and by default none. `kernel` is `(features, units)`, and `bias`, which
+    `use_bias=False` leaves out, is `(units,)`. Each takes an initializer, a regularizer and a constraint, as in
+    `kernel_initializer`.
+
+    >>> keras.layers.Dense(8, activation="relu")(keras.Input((5, 3))).shape
+    (None, 5, 8)
+    """
+
+    _supports_masking = True
 
     def __init__(
         self,
@@ -41,7 +51,6 @@ class Dense(Layer):
         describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
         self.input_spec = InputSpec(min_ndim=2)
-        self.supports_masking = True
 
     def build(self, input_shape: Shape) -> None:
         features = known_size(input_shape, -1)

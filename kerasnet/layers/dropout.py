@@ -46,7 +46,8 @@ class _Noise(Layer):
 class Dropout(_Noise):
     """In training, zeroes a share `rate` of the elements and scales the others by `1 / (1 - rate)`.
 
-    Along an axis where `noise_shape` is 1, elements are dropped together; `None` stands for the input's size.
+    The shape is kept. Along an axis where `noise_shape` is 1, elements are dropped together; `None` stands for the
+    input's size. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -65,7 +66,7 @@ class Dropout(_Noise):
 
 
 class AlphaDropout(Dropout):
-    """Dropout for SELU networks: it keeps a mean of 0 and a variance of 1."""
+    """`Dropout`, with its arguments, for SELU networks: it keeps a mean of 0 and a variance of 1."""
 
     def _with_noise(self, inputs: Tensor) -> Tensor:
         if self.rate == 1:
@@ -88,7 +89,7 @@ class _SpatialDropout(Dropout, SpatialLayer):
 
 
 class SpatialDropout1D(_SpatialDropout):
-    """Dropout of whole channels of `(batch, steps, channels)`."""
+    """`Dropout` of a share `rate` of whole channels of `(batch, steps, channels)`."""
 
     rank = 1
 
@@ -97,19 +98,19 @@ class SpatialDropout1D(_SpatialDropout):
 
 
 class SpatialDropout2D(_SpatialDropout):
-    """Dropout of whole channels of images."""
+    """`Dropout` of a share `rate` of whole channels of `(batch, height, width, channels)`."""
 
     rank = 2
 
 
 class SpatialDropout3D(_SpatialDropout):
-    """Dropout of whole channels of volumes."""
+    """`Dropout` of a share `rate` of whole channels of `(batch, depth, height, width, channels)`."""
 
     rank = 3
 
 
 class GaussianNoise(_Noise):
-    """In training, adds normal noise with a mean of 0 and a deviation of `stddev`."""
+    """In training, adds normal noise of mean 0 and deviation `stddev` to each element, drawn from `seed`."""
 
     def __init__(self, stddev: float, seed: int | None = None, **options: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **options)
@@ -120,7 +121,7 @@ class GaussianNoise(_Noise):
 
 
 class GaussianDropout(_Noise):
-    """In training, multiplies by normal noise with a mean of 1 and a variance of `rate / (1 - rate)`."""
+    """In training, multiplies each element by normal noise of mean 1 and variance `rate / (1 - rate)`."""
 
     def __init__(self, rate: float, seed: int | None = None, **options: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **options)

@@ -15,10 +15,14 @@ __all__ = ["Embedding"]
 
 
 class Embedding(Layer):
-    """Replaces each index in `[0, input_dim)` with a learned vector, which adds a last axis of `output_dim`.
+    """Replaces each index in `[0, input_dim)` with a learned vector, from `(batch, ...)` to `(batch, ..., output_dim)`.
 
-    With `mask_zero`, index 0 is padding that later layers and losses skip. `weights` is a matrix to start from.
-    `input_length` is Keras 2's way to write `input_shape=(input_length,)`.
+    With `mask_zero`, index 0 is padding that later layers and losses skip. The table `embeddings` is
+    `(input_dim, output_dim)`; it starts from `weights` or `embeddings_initializer`, and takes a regularizer and a
+    constraint. `input_length` is Keras 2's way to write `input_shape=(input_length,)`.
+
+    >>> keras.layers.Embedding(1000, 16)(keras.Input((20,), dtype="int32")).shape
+    (None, 20, 16)
     """
 
     _not_in_config = (*(name for name in Layer._not_in_config if name != "input_dim"), "input_length")

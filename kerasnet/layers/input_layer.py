@@ -57,10 +57,14 @@ def Input(
     batch_shape: ShapeSizes | None = None,
     name: str | None = None,
 ) -> Any:
-    """A symbolic tensor that starts a model.
+    """A symbolic tensor of shape `(batch_size, *shape)` that starts a model.
 
-    `shape` leaves out the batch axis, and has `None` for a size that varies; `batch_shape` includes it.
-    `dtype` defaults to float32. Sparse and ragged inputs are not supported.
+    `shape` is that of one row, with `None` for a size that varies; or else `batch_shape` gives all sizes. `dtype`
+    defaults to float32. `name` is the input's key when data comes as a dict. Sparse and ragged inputs are not
+    supported.
+
+    >>> keras.Input((28, 28, 1)).shape
+    (None, 28, 28, 1)
     """
     if sparse or ragged:
         raise NotImplementedError("Sparse and ragged inputs are not supported. fit makes sparse data dense by itself.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from kerasnet import config
 from kerasnet_core import nest
+from kerasnet_core.shapes import TensorShape
 
 
 @dataclass
@@ -53,9 +54,7 @@ class InputSpec:
     def _fits(self, shape: tuple[Any, ...], wanted: tuple[Any, ...]) -> bool:
         if self.allow_last_axis_squeeze and len(shape) != len(wanted):
             shape, wanted = (each[:-1] if each[-1:] == (1,) else each for each in (shape, wanted))
-        return len(shape) == len(wanted) and all(
-            None in pair or pair[0] == pair[1] for pair in zip(shape, wanted, strict=True)
-        )
+        return TensorShape(shape).is_compatible_with(wanted)
 
 
 def check_inputs(input_spec: InputSpec | Sequence[InputSpec | None], inputs: Any) -> None:

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Unpack
 
 from kerasnet import ops
 from kerasnet.layers.arguments import Sizes, axes_within, per_axis
-from kerasnet.layers.calling import spread_mask
 from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.masks import spread_mask, where_kept
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import array, math
@@ -90,8 +90,8 @@ class Multiply(_Elementwise):
     """The product of a list of tensors of one shape. Masked factors are left out; where all are, it is 0."""
 
     def _merge(self, tensors: list[Tensor], masks: Sequence[Tensor | None]) -> Tensor:
-        product = functools.reduce(ops.multiply, map(_where_kept, masks, tensors, [1] * len(tensors)))
-        return _where_kept(_in_any(masks), product, 0)
+        product = functools.reduce(ops.multiply, map(where_kept, masks, tensors, [1] * len(tensors)))
+        return where_kept(_in_any(masks), product)
 
 
 class Maximum(_Elementwise):
@@ -109,7 +109,11 @@ class Minimum(_Elementwise):
 
 
 class Concatenate(_Merge):
-    """Joins a list of tensors along `axis`. Their other sizes must be equal."""
+    """Joins a list of tensors along `axis`. Their other sizes must be equal.
+
+    >>> keras.layers.Concatenate()([keras.Input((4,)), keras.Input((3,))]).shape
+    (None, 7)
+    """
 
     def __init__(self, axis: int = -1, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)
@@ -126,7 +130,7 @@ class Concatenate(_Merge):
     def compute_mask(self, inputs: Any, mask: Any = None) -> Tensor | None:
         if mask is None or all(each is None for each in mask):
             return None
-        masks = list(map(_mask_of_steps, mask, inputs))
+        masks = list(map(_mask_of_vectors, mask, inputs))
         [axis] = axes_within(self.axis, inputs[0].shape)
         return array.concat(masks, axis) if axis < len(inputs[0].shape) - 1 else _in_any(masks)
 
@@ -163,42 +167,42 @@ class Dot(_Merge):
 
 
 def add(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Add` layer."""
+    """The sum of a list of tensors of one shape, by a new `Add` layer."""
     return Add(**options)(inputs)
 
 
 def subtract(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Subtract` layer."""
+    """The first of two tensors of one shape minus the second, by a new `Subtract` layer."""
     return Subtract(**options)(inputs)
 
 
 def multiply(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Multiply` layer."""
+    """The product of a list of tensors of one shape, by a new `Multiply` layer."""
     return Multiply(**options)(inputs)
 
 
 def average(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Average` layer."""
+    """The mean of a list of tensors of one shape, by a new `Average` layer."""
     return Average(**options)(inputs)
 
 
 def maximum(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Maximum` layer."""
+    """The largest of a list of tensors, element by element, by a new `Maximum` layer."""
     return Maximum(**options)(inputs)
 
 
 def minimum(inputs: Sequence[Any], **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Minimum` layer."""
+    """The smallest of a list of tensors, element by element, by a new `Minimum` layer."""
     return Minimum(**options)(inputs)
 
 
 def concatenate(inputs: Sequence[Any], axis: int = -1, **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Concatenate` layer."""
+    """A list of tensors joined along `axis`, by a new `Concatenate` layer."""
     return Concatenate(axis=axis, **options)(inputs)
 
 
 def dot(inputs: Sequence[Any], axes: Sizes = -1, *, normalize: bool = False, **options: Unpack[LayerOptions]) -> Any:
-    """Calls a new `Dot` layer."""
+    """For each sample of two tensors, the sum of products along `axes`, by a new `Dot` layer."""
     return Dot(axes=axes, normalize=normalize, **options)(inputs)
 
 
@@ -223,19 +227,15 @@ def _in_any(masks: Sequence[Tensor | None]) -> Tensor | None:
     return functools.reduce(math.logical_or, present) if len(present) == len(masks) else None
 
 
-def _where_kept(mask: Tensor | None, kept: Tensor, otherwise: Any) -> Tensor:
-    return kept if mask is None else array.where(spread_mask(mask, kept), kept, otherwise)
-
-
 def _best(choose: Callable[[Tensor, Tensor], Tensor], tensors: list[Tensor], masks: Sequence[Tensor | None]) -> Tensor:
     best, best_mask = tensors[0], masks[0]
     for tensor, mask in zip(tensors[1:], masks[1:], strict=True):
-        tensor = _where_kept(mask, tensor, best)
-        best, best_mask = choose(_where_kept(best_mask, best, tensor), tensor), _in_any([best_mask, mask])
+        tensor = where_kept(mask, tensor, best)
+        best, best_mask = choose(where_kept(best_mask, best, tensor), tensor), _in_any([best_mask, mask])
     return best
 
 
-def _mask_of_steps(mask: Tensor | None, tensor: Tensor) -> Tensor:
+def _mask_of_vectors(mask: Tensor | None, tensor: Tensor) -> Tensor:
     """A mask over all axes of `tensor` but the last."""
     if mask is None:
         return array.ones(dimensions(tensor)[:-1], dtypes.bool)

@@ -64,8 +64,9 @@ class Standardizer(Normalizer):
 class LayerNormalization(Standardizer):
     """Gives each sample a mean of 0 and a variance of 1 over `axis`, then applies the learned `gamma` and `beta`.
 
-    `axis` may be several axes. `scale` and `center` say whether there is a `gamma` and a `beta`. With
-    `rms_scaling`, the input is only divided by its deviation and multiplied by `gamma`.
+    `axis` may be several axes. With `rms_scaling`, the input is only divided by its deviation and multiplied by
+    `gamma`. The shape is kept, and `epsilon` is added to the variance. `scale` and `center` say whether there is a
+    `gamma` and a `beta`, which each take an initializer, a regularizer and a constraint, as in `gamma_initializer`.
     """
 
     def __init__(
@@ -103,7 +104,8 @@ class LayerNormalization(Standardizer):
 class GroupNormalization(Standardizer):
     """Splits the channels along `axis` into `groups`, and gives each group of each sample mean 0 and variance 1.
 
-    `groups=-1` is one group for each channel. The learned `gamma` and `beta` have one number for each channel.
+    `groups=-1` is one group for each channel. The learned `gamma` and `beta` have one number for each channel. The
+    shape and the other arguments are as in `LayerNormalization`.
     """
 
     def __init__(
@@ -142,13 +144,17 @@ class GroupNormalization(Standardizer):
 
 
 class RMSNormalization(Normalizer):
-    """Divides each sample by its root mean square over `axis`, then multiplies it by the learned `scale`."""
+    """Divides each sample by its root mean square over `axis`, then multiplies it by the learned `scale`.
+
+    The shape is kept, and `epsilon` is added to the mean square.
+    """
+
+    _supports_masking = False
 
     def __init__(self, axis: Sizes = -1, epsilon: float = 1e-6, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)
         self.axis = axis
         self.epsilon = epsilon
-        self.supports_masking = False
 
     def build(self, input_shape: Shape) -> None:
         self.scale = self.add_weight(self._span(input_shape), "ones", autocast=False, name="scale")
@@ -160,7 +166,7 @@ class RMSNormalization(Normalizer):
 
 
 class UnitNormalization(Normalizer):
-    """Gives each sample a Euclidean length of 1 over `axis`. Zeros stay zeros."""
+    """Gives each sample a Euclidean length of 1 over `axis`, and keeps its shape. Zeros stay zeros."""
 
     def __init__(self, axis: Sizes = -1, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)

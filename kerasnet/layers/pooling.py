@@ -2,8 +2,8 @@
 
 from typing import Any, Unpack
 
-from kerasnet import config, ops
-from kerasnet.layers.arguments import Sizes, sizes
+from kerasnet import ops
+from kerasnet.layers.arguments import Sizes, padding_mode, sizes
 from kerasnet.layers.layer import LayerOptions
 from kerasnet.layers.spatial import SpatialLayer
 from kerasnet_core.ops import array, math
@@ -49,7 +49,7 @@ class _Pooling(SpatialLayer):
         super().__init__(data_format, **options)
         self.pool_size = sizes(pool_size, self.rank, "pool_size")
         self.strides = self.pool_size if strides is None else sizes(strides, self.rank, "strides")
-        self.padding = config.one_of(str(padding).lower(), ("valid", "same"), "padding")
+        self.padding = padding_mode(padding)
 
 
 class _MaxPooling(_Pooling):
@@ -88,9 +88,13 @@ class MaxPooling1D(_MaxPooling):
 
 
 class MaxPooling2D(_MaxPooling):
-    """The maximum of each window of `pool_size` over `(batch, height, width, channels)`.
+    """The maximum of each window over `(batch, height, width, channels)`, giving `(batch, rows, columns, channels)`.
 
-    Windows are `strides` apart, which by default is their size. `padding` is "valid" or "same".
+    Windows are `pool_size` large and `strides` apart, by default their size; each is one integer or two. `padding`
+    ("valid" or "same") and `data_format` are as in `Conv2D`.
+
+    >>> keras.layers.MaxPooling2D()(keras.Input((26, 26, 32))).shape
+    (None, 13, 13, 32)
     """
 
     rank = 2
@@ -127,7 +131,10 @@ class GlobalMaxPooling1D(_GlobalMaxPooling):
 
 
 class GlobalMaxPooling2D(_GlobalMaxPooling):
-    """The maximum of each channel of `(batch, height, width, channels)`. With `keepdims`, axes of size 1 remain."""
+    """The maximum of each channel, from `(batch, height, width, channels)` to `(batch, channels)`.
+
+    With `keepdims`, the spatial axes remain with size 1. `data_format` is as in `Conv2D`.
+    """
 
     rank = 2
 
@@ -139,7 +146,7 @@ class GlobalMaxPooling3D(_GlobalMaxPooling):
 
 
 class GlobalAveragePooling1D(_GlobalAveragePooling):
-    """The mean of each channel of `(batch, steps, channels)`, over the steps that are not masked."""
+    """Like `GlobalAveragePooling2D`, over the steps of `(batch, steps, channels)` that are not masked."""
 
     rank = 1
 
@@ -153,7 +160,10 @@ class GlobalAveragePooling1D(_GlobalAveragePooling):
 
 
 class GlobalAveragePooling2D(_GlobalAveragePooling):
-    """The mean of each channel of `(batch, height, width, channels)`. With `keepdims`, axes of size 1 remain."""
+    """The mean of each channel, from `(batch, height, width, channels)` to `(batch, channels)`.
+
+    With `keepdims`, the spatial axes remain with size 1. `data_format` is as in `Conv2D`.
+    """
 
     rank = 2
 

@@ -17,7 +17,10 @@ __all__ = ["Flatten", "Permute", "RepeatVector", "Reshape"]
 
 
 class Flatten(Layer):
-    """Makes each sample a vector. Channels vary fastest in either `data_format`, so later weights suit both."""
+    """Makes each sample a vector, from `(batch, ...)` to `(batch, elements)`.
+
+    Channels vary fastest in either `data_format`, so later weights suit both.
+    """
 
     def __init__(self, data_format: str | None = None, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)
@@ -32,7 +35,7 @@ class Flatten(Layer):
 
 
 class Reshape(Layer):
-    """Gives each sample `target_shape`, in which one size may be -1 for whatever is left."""
+    """From `(batch, ...)` to `(batch, *target_shape)`, in which one size may be -1 for whatever is left."""
 
     def __init__(self, target_shape: Sequence[int], **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)

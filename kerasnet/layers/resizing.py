@@ -51,7 +51,11 @@ class ZeroPadding1D(_ZeroPadding):
 
 
 class ZeroPadding2D(_ZeroPadding):
-    """Adds zeros around images: `padding` on each side, `(rows, columns)` or `((top, bottom), (left, right))`."""
+    """Adds rows and columns of zeros around `(batch, height, width, channels)`.
+
+    `padding` is one number for all sides, `(rows, columns)` or `((top, bottom), (left, right))`. `data_format` is as
+    in `Conv2D`.
+    """
 
     rank = 2
 
@@ -84,7 +88,11 @@ class Cropping1D(_Cropping):
 
 
 class Cropping2D(_Cropping):
-    """Trims images: `cropping` on each side, `(rows, columns)` or `((top, bottom), (left, right))`."""
+    """Removes rows and columns from the edges of `(batch, height, width, channels)`.
+
+    `cropping` is one number for all sides, `(rows, columns)` or `((top, bottom), (left, right))`. `data_format` is as
+    in `Conv2D`.
+    """
 
     rank = 2
 
@@ -124,9 +132,9 @@ class UpSampling1D(_UpSampling):
 
 
 class UpSampling2D(_UpSampling):
-    """Enlarges images by the whole factors `size`.
+    """Multiplies the height and width of `(batch, height, width, channels)` by `size`, one integer or two.
 
-    `interpolation` is "nearest", "bilinear", "bicubic", "lanczos3" or "lanczos5".
+    `interpolation` is "nearest", "bilinear", "bicubic", "lanczos3" or "lanczos5". `data_format` is as in `Conv2D`.
     """
 
     rank = 2

@@ -9,7 +9,7 @@ from kerasnet.layers.arguments import Shape
 from kerasnet.layers.batch_normalization import BatchNormalization
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.layers.layer import Layer, LayerOptions
-from kerasnet.layers.recurrent.rnn import mask_of_steps
+from kerasnet.layers.masks import mask_of_steps
 from kerasnet.serialization import Config
 from kerasnet.symbolic import get_mask, set_mask
 from kerasnet_core import nest
@@ -50,7 +50,10 @@ class Wrapper(Layer):
 
 
 class TimeDistributed(Wrapper):
-    """Applies `layer` to each step of `(batch, steps, ...)`, with the same weights, and keeps the steps' mask."""
+    """Applies `layer` to each step of `(batch, steps, ...)`, with the same weights, and keeps the steps' mask.
+
+    The result is `(batch, steps, ...)`, ending in the shape that `layer` gives one sample.
+    """
 
     def __init__(self, layer: Layer, **options: Unpack[LayerOptions]) -> None:
         super().__init__(layer, **options)
@@ -96,8 +99,11 @@ def _each(convert: Callable[[Tensor], Tensor], structure: Any) -> Any:
 class Bidirectional(Layer):
     """Reads `(batch, steps, features)` both ways, with two new layers like the recurrent `layer`.
 
-    `backward_layer` replaces the second. `merge_mode` joins their outputs: "concat", "sum", "mul", "ave", or
-    `None` for both. States, initial or returned, are those of the forward layer and then those of the other.
+    `backward_layer` replaces the second. `merge_mode` joins their outputs: "concat", "sum", "mul", "ave", or `None`
+    for both. States, initial or returned, are those of the forward layer and then those of the other.
+
+    >>> keras.layers.Bidirectional(keras.layers.GRU(8))(keras.Input((20, 3))).shape
+    (None, 16)
     """
 
     def __init__(

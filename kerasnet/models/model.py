@@ -8,6 +8,7 @@ from kerasnet import saving
 from kerasnet.layers.layer import Layer
 from kerasnet.models import summary
 from kerasnet.models.added_losses import with_loss
+from kerasnet.models.feeding import conform
 from kerasnet.models.structure import Structure, node_of
 from kerasnet.saving.export import export_model
 from kerasnet.saving.graphs import describe_graph, rebuild_graph
@@ -32,9 +33,16 @@ _GRAPH_KEYS = ("layers", "input_layers", "output_layers")
 
 
 class Model(Fittable):
-    """`Model(inputs, outputs)` joins the layers between symbolic tensors, which may be in lists or dicts.
+    """Layers that are trained, described and saved together: `compile`, then `fit`, `evaluate` and `predict`.
 
-    A subclass instead makes its layers in `__init__` and uses them in `call`.
+    `Model(inputs, outputs)` joins the layers between symbolic tensors, which may be in lists or dicts; data and
+    results then come in the same arrangement. A subclass instead makes its layers in `__init__` and uses them in
+    `call`. `name` and the other keywords are those of `Layer`.
+
+    >>> inputs = keras.Input((4,))
+    >>> model = keras.Model(inputs, keras.layers.Dense(3)(inputs))
+    >>> model.output_shape, model.count_params()
+    ((None, 3), 15)
     """
 
     _not_in_config: ClassVar[tuple[str, ...]] = (*Layer._not_in_config, "inputs", "outputs")
@@ -62,9 +70,10 @@ class Model(Fittable):
             self.compute_output_shape(input_shape)
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+        """Runs the layers between the inputs and the outputs. A subclass defines its own."""
         if self._structure is None:
             raise NotImplementedError(f"{type(self).__name__} must define call, or be made from inputs and outputs.")
-        tensors = self._structure.conform(inputs)
+        tensors = conform(self._structure, inputs)
         for tensor, own_mask in zip(tensors, nest.flatten(mask), strict=False):
             if own_mask is not None:
                 set_mask(tensor, own_mask)
@@ -108,10 +117,12 @@ class Model(Fittable):
 
     @property
     def input(self) -> Any:
+        """The symbolic inputs, arranged as they were given."""
         return super().input if self._structure is None else unwrapped(self._structure.input_structure)
 
     @property
     def output(self) -> Any:
+        """The symbolic outputs, arranged as they were given."""
         return super().output if self._structure is None else unwrapped(self._structure.output_structure)
 
     def reset_states(self) -> None:
@@ -135,8 +146,9 @@ class Model(Fittable):
     ) -> None:
         """Prints each layer with its output shape and number of parameters.
 
-        `positions` are the right edges of the columns, as shares of `line_length`. `print_fn` gets the text
-        in place of `print`. `layer_range` names the first and the last layer to show.
+        `positions` are the right edges of the columns, as shares of `line_length`. `print_fn` gets the text in place
+        of `print`. `expand_nested` lists the layers of inner models, and `show_trainable` adds a column.
+        `layer_range` names the first and the last layer to show.
         """
         rows = summary.table(self, expand_nested, show_trainable, layer_range)
         (print_fn or print)(summary.as_text(self, rows, line_length, positions))

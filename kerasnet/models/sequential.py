@@ -7,6 +7,7 @@ from kerasnet.layers.arguments import declared_shape
 from kerasnet.layers.calling import Arguments, signature_of
 from kerasnet.layers.input_layer import InputLayer
 from kerasnet.layers.layer import Layer
+from kerasnet.models.feeding import conform
 from kerasnet.models.model import Model
 from kerasnet.models.structure import Structure, node_of
 from kerasnet.saving.graphs import member_from
@@ -19,9 +20,13 @@ from kerasnet_core.tensor import Tensor
 
 
 class Sequential(Model):
-    """Feeds each layer the output of the one before.
+    """A model that feeds each of `layers` the output of the one before.
 
-    If `layers` starts with an `Input`, weights are made as layers are added; otherwise on the first call.
+    If the list starts with an `Input`, weights are made as layers are added; otherwise on the first call.
+
+    >>> model = keras.Sequential([keras.Input((28, 28)), keras.layers.Flatten(), keras.layers.Dense(10)])
+    >>> model.output_shape
+    (None, 10)
     """
 
     _not_in_config = (*Model._not_in_config, "layers")
@@ -88,9 +93,11 @@ class Sequential(Model):
 
     @property
     def layers(self) -> list[Layer]:
+        """The layers in order, without the `Input`."""
         return list(self._layers)
 
     def build(self, input_shape: Any = None) -> None:
+        """Makes the weights for inputs of this shape, batch axis included."""
         if not self._chain and input_shape is not None:
             self._connect(declared_shape(input_shape, "input_shape"), is_text=False)
 
@@ -116,8 +123,9 @@ class Sequential(Model):
         self._compiled.steps.update(steps)
 
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+        """Runs the layers in order."""
         if self._structure is not None:
-            [inputs] = self._structure.conform(inputs, check_shapes=self._has_declared_input)
+            [inputs] = conform(self._structure, inputs, check_shapes=self._has_declared_input)
         if mask is not None and isinstance(inputs, Tensor) and get_mask(inputs) is None:
             set_mask(inputs, mask)
         for layer in self._layers:

@@ -176,6 +176,7 @@ MISTAKES = {
         lambda: layers.Lambda(lambda x: x * tf.range(4))(rows), "needs float32 for its input 2, but got int32", "cast"
     ),
     "input_shape without a comma": Mistake(lambda: layers.Dense(3, input_shape=4), "but got 4", "(4,)"),
+    "input_shape for an Input": Mistake(lambda: Input(input_shape=(4,)), "no argument 'input_shape'", "mean 'shape'?"),
     "data as a shape": Mistake(lambda: Input(rows), "got an array of shape (40, 4)", "such as (28, 28)"),
     "-1 in a shape": Mistake(lambda: Input((-1, 4)), "got (-1, 4)", "None stands for"),
     "a size as the shape to build": Mistake(lambda: Sequential([layers.Dense(3)]).build(4), "got 4", "a tuple"),

@@ -8,8 +8,6 @@ from kerasnet_core.ops import array, math, nn
 from kerasnet_core.ops.array.sizes import dimensions
 from kerasnet_core.tensor import Tensor
 
-__all__: list[str] = []
-
 
 def masks_by_position(scores: Tensor, is_causal: bool, window: int | None = None) -> list[Tensor]:
     """Masks that hide later keys, and those that are `window` or more positions away."""

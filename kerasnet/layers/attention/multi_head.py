@@ -1,7 +1,5 @@
 """Attention with learned projections and several heads."""
 
-import functools
-import operator
 import string
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -10,6 +8,7 @@ import numpy as np
 
 from kerasnet import initializers
 from kerasnet.layers.arguments import Shape, Sizes, known_size, number_within, whole_number
+from kerasnet.layers.attention.layout import HeadLayout
 from kerasnet.layers.attention.masks import mask_of_positions, masked_softmax, masks_by_position
 from kerasnet.layers.dense import EinsumDense
 from kerasnet.layers.described_weights import describe_weight
@@ -18,9 +17,8 @@ from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.serialization import Config
 from kerasnet_core.ops import array, linalg
 from kerasnet_core.ops.array.sizes import dimensions
+from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor
-
-__all__ = ["GroupQueryAttention", "GroupedQueryAttention", "MultiHeadAttention"]
 
 
 class HeadOptions(LayerOptions, total=False):
@@ -36,60 +34,6 @@ class HeadOptions(LayerOptions, total=False):
     bias_constraint: Any
     use_gate: bool
     seed: int | None
-
-
-class _Layout:
-    """Arranges `(batch, ..., heads, width)` as matrices: `(batch, other axes..., heads, positions, width)`."""
-
-    def __init__(self, rank: int, attention_axes: Sequence[int] | None) -> None:
-        inner = range(1, rank - 1)
-        self.axes = list(inner if attention_axes is None else (axis + rank * (axis < 0) for axis in attention_axes))
-        if not self.axes or len(set(self.axes) & set(inner)) != len(self.axes):
-            raise ValueError(
-                f"attention_axes must be distinct axes between the batch and the features of an input with {rank} "
-                f"axes, but got {attention_axes}."
-            )
-        self.order = [0, *(axis for axis in inner if axis not in self.axes), rank - 1, *self.axes, rank]
-
-    def sizes(self, tensor: Tensor) -> list[Any]:
-        """The sizes of an input that make up its positions."""
-        return [dimensions(tensor)[axis] for axis in self.axes]
-
-    def to_matrices(self, tensor: Tensor) -> Tensor:
-        moved = array.transpose(tensor, self.order)
-        if len(self.axes) == 1:
-            return moved
-        *leading, width = dimensions(moved)
-        return array.reshape(moved, [*leading[: -len(self.axes)], _product(self.sizes(tensor)), width])
-
-    def from_matrices(self, matrices: Tensor, query: Tensor) -> Tensor:
-        if len(self.axes) > 1:
-            *leading, _, width = dimensions(matrices)
-            matrices = array.reshape(matrices, [*leading, *self.sizes(query), width])
-        return array.transpose(matrices, np.argsort(self.order).tolist())
-
-    def to_scores(self, mask: Tensor, full_shape: list[Any]) -> Tensor:
-        """A user's mask, which may lack the heads and the axes before them, arranged like the flat scores."""
-        given, count = mask.shape, len(self.axes)
-        while 2 * count <= len(mask.shape) < len(full_shape):
-            mask = array.expand_dims(mask, -2 * count - 1)
-        known = [size if isinstance(size, int) else None for size in full_shape]
-        if len(mask.shape) != len(known) or any(
-            size is not None and own not in (None, 1, size) for own, size in zip(mask.shape, known, strict=True)
-        ):
-            expected = (known[0], *known[-2 * count :])
-            raise ValueError(
-                f"Expected an attention_mask of shape {expected}, (batch, queries, keys), but got {given}."
-            )
-        if count == 1:
-            return mask
-        leading, positions = dimensions(mask)[: -2 * count], full_shape[-2 * count :]
-        whole = array.broadcast_to(mask, [*leading, *positions])
-        return array.reshape(whole, [*leading, _product(positions[:count]), _product(positions[count:])])
-
-
-def _product(sizes: Sequence[Any]) -> Any:
-    return functools.reduce(operator.mul, sizes)
 
 
 class _HeadedAttention(Layer):
@@ -133,7 +77,7 @@ class _HeadedAttention(Layer):
     ) -> None:
         """`shapes` are of query, value and key, `heads` of the queries and the others, `widths` of keys and values."""
         self._check_shapes(*shapes)
-        self._layout = _Layout(len(shapes[0]), self.attention_axes)
+        self._layout = HeadLayout(len(shapes[0]), self.attention_axes)
         self._features = [known_size(shape, -1) for shape in shapes]
         (query, value, key), (query_heads, shared_heads), (key_dim, value_dim) = shapes, heads, widths
         self._query_dense = self._projection("query", query, (query_heads, key_dim))
@@ -170,7 +114,7 @@ class _HeadedAttention(Layer):
         given = f"the shapes {tuple(query)} for query, {tuple(value)} for value and {tuple(key)} for key"
         if not 3 <= len(query) == len(value) == len(key):
             raise ValueError(f"Expected inputs of shape (batch, positions, features), but got {given}.")
-        if any(None not in pair and pair[0] != pair[1] for pair in zip(value[:-1], key[:-1], strict=True)):
+        if not TensorShape(value[:-1]).is_compatible_with(key[:-1]):
             raise ValueError(f"Expected one key for each value, but got {given}.")
         if self.built and [query[-1], value[-1], key[-1]] != self._features:
             raise ValueError(f"Expected the numbers of features {self._features}, but got {given}.")

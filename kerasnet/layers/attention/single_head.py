@@ -9,9 +9,8 @@ from kerasnet.layers.dropout import Dropout
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet_core import nest
 from kerasnet_core.ops import array, linalg, math
+from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor
-
-__all__ = ["AdditiveAttention", "Attention"]
 
 
 class Attention(Layer):
@@ -43,8 +42,8 @@ class Attention(Layer):
         if not isinstance(inputs, list | tuple) or len(inputs) not in (2, 3):
             raise ValueError(f"Expected [query, value] or [query, value, key], but got {nest.describe(inputs)}.")
         query, value, key = (tuple(inputs[index].shape) for index in (0, 1, -1))
-        if min(map(len, (query, value, key))) < 2 or any(
-            None not in pair and pair[0] != pair[1] for pair in ((query[-1], key[-1]), (key[-2], value[-2]))
+        if min(map(len, (query, value, key))) < 2 or not TensorShape([query[-1], value[-2]]).is_compatible_with(
+            [key[-1], key[-2]]
         ):
             raise ValueError(
                 "Expected keys as wide as the queries and as many as the values, "

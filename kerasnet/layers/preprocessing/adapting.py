@@ -1,4 +1,4 @@
-"""What layers with `adapt` share: reading data a batch at a time, and keeping what they learn from it."""
+"""How `adapt` reads any kind of data, a batch at a time."""
 
 import itertools
 import math
@@ -9,47 +9,12 @@ import numpy as np
 
 from kerasnet.layers.arguments import whole_number
 from kerasnet_core.capi.host import Array
-from kerasnet_core.checks import require
 from kerasnet_core.data import INFINITE_CARDINALITY, Dataset
-from kerasnet_core.dispatch import control_dependencies, executing_eagerly, init_scope
-from kerasnet_core.dtypes import DTypeLike
-from kerasnet_core.ops import array
 from kerasnet_core.shapes import TensorSpec
-from kerasnet_core.tensor import Tensor, TensorLike, to_array
-from kerasnet_core.variable import Variable
+from kerasnet_core.tensor import to_array
 
 _NUMBERS_AT_ONCE = 2**20
 _ITEMS_AT_ONCE = 1024  # Of texts and the like, whose size is not known up front.
-
-
-class Learnt:
-    """A vector that a layer learns, and that traces read anew each time they run. It is not one of the weights.
-
-    Reading it too early is an error that says `complaint`. A trace may be made early, and run later.
-    """
-
-    def __init__(self, dtype: DTypeLike, complaint: str) -> None:
-        self._complaint = complaint
-        self._is_known = False
-        with init_scope():
-            self._values = Variable(array.zeros([0], dtype), trainable=False, shape=[None])
-            self._is_ready = Variable(False, trainable=False)
-
-    def assign(self, values: TensorLike) -> None:
-        with init_scope():
-            self._values.assign(np.asarray(values, self._values.dtype.dtype))
-            self._is_ready.assign(True)
-        self._is_known = True
-
-    def checked(self) -> Any:
-        """A block whose ops run only once there are values."""
-        if not self._is_known and executing_eagerly():
-            raise ValueError(self._complaint)
-        return control_dependencies([] if self._is_known else [require(self._is_ready, self._complaint)])
-
-    def read(self) -> Tensor:
-        with self.checked():
-            return self._values.read_value()
 
 
 def holds_rows(data: Any) -> bool:

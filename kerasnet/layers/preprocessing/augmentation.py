@@ -66,7 +66,8 @@ class _Augmentation(ImageLayer):
 class RandomFlip(_Augmentation):
     """In training, mirrors each image with a chance of one half, along the axes that `mode` names.
 
-    That is "horizontal" (left to right), "vertical", or "horizontal_and_vertical" for both at once.
+    That is "horizontal" (left to right), "vertical", or "horizontal_and_vertical" for both at once. It takes
+    `(batch, height, width, channels)` or one image, and keeps the shape. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -88,7 +89,8 @@ class RandomFlip(_Augmentation):
 class RandomCrop(_Augmentation):
     """In training, cuts out `height` by `width` pixels at a random place, which the images of a batch share.
 
-    Otherwise, and from images that are too small, it resizes the largest central window of those proportions.
+    Otherwise, and from images that are too small, it resizes the largest central window of those proportions. It
+    takes `(batch, rows, columns, channels)` or one image. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -152,7 +154,8 @@ class RandomRotation(_Warp):
     """In training, turns each image anticlockwise by a share of a full turn from the range `factor`.
 
     A single number stands for `(-factor, factor)`. `interpolation` is "bilinear" or "nearest". What comes into view
-    is set by `fill_mode`: "reflect", "wrap", "nearest", or "constant" for `fill_value`.
+    is set by `fill_mode`: "reflect", "wrap", "nearest", or "constant" for `fill_value`. It takes
+    `(batch, height, width, channels)` or one image, and keeps the shape. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -177,8 +180,9 @@ class RandomRotation(_Warp):
 class RandomZoom(_Warp):
     """In training, shows `1 + factor` times each image's height and width, so a positive factor zooms out.
 
-    Each factor is a range, or a number for `(-factor, factor)`. Without a `width_factor`, proportions are kept.
-    The other arguments are those of `RandomRotation`.
+    Each factor is a range, or a number for `(-factor, factor)`. Without a `width_factor`, proportions are kept. The
+    other arguments are those of `RandomRotation`. It takes `(batch, height, width, channels)` or one image, and keeps
+    the shape. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -206,7 +210,8 @@ class RandomZoom(_Warp):
 class RandomTranslation(_Warp):
     """In training, moves each image down by a share of its height and to the right by a share of its width.
 
-    Each factor is a range, or a number for `(-factor, factor)`. The other arguments are those of `RandomRotation`.
+    Each factor is a range, or a number for `(-factor, factor)`. The other arguments are those of `RandomRotation`. It
+    takes `(batch, height, width, channels)` or one image, and keeps the shape. `seed` makes the draws repeatable.
     """
 
     def __init__(
@@ -263,7 +268,8 @@ class _Shading(_Augmentation):
 class RandomBrightness(_Shading):
     """In training, adds a share of the width of `value_range` to each image, and clips to that range.
 
-    The share is from the range `factor`, for which a single number stands for `(-factor, factor)`.
+    The share is from the range `factor`, for which a single number stands for `(-factor, factor)`. It takes
+    `(batch, height, width, channels)` or one image, and keeps the shape. `seed` makes the draws repeatable.
     """
 
     def _shaded(self, images: Tensor) -> Tensor:
@@ -274,8 +280,9 @@ class RandomBrightness(_Shading):
 class RandomContrast(_Shading):
     """In training, scales each image's distances from its channels' means, and clips to `value_range`.
 
-    For a `factor` of `(lower, upper)` the scale is from `1 - lower` to `1 + upper`. A single number is `upper`,
-    with a `lower` of 0.
+    For a `factor` of `(lower, upper)` the scale is from `1 - lower` to `1 + upper`. A single number is `upper`, with
+    a `lower` of 0. It takes `(batch, height, width, channels)` or one image, and keeps the shape. `seed` makes the
+    draws repeatable.
     """
 
     def _range_for(self, factor: Factor) -> Range:

@@ -5,7 +5,15 @@ from typing import Unpack
 
 from kerasnet.layers.arguments import whole_number
 from kerasnet.layers.layer import Layer, LayerOptions
-from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, as_salt, as_text, checked_mode, encoded, hashed
+from kerasnet.layers.preprocessing.encoding import (
+    VECTOR_MODES,
+    as_salt,
+    as_text,
+    checked_mode,
+    encoded,
+    hashed,
+    refuse_text,
+)
 from kerasnet_core import dtypes
 from kerasnet_core.checks import within_range
 from kerasnet_core.ops import array, math
@@ -37,8 +45,7 @@ class CategoryEncoding(Layer):
     def call(self, inputs: Tensor, count_weights: Tensor | None = None) -> Tensor:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f"count_weights needs output_mode='count', but this layer has {self.output_mode!r}.")
-        if inputs.dtype is dtypes.string:
-            raise TypeError("Expected integers, but got text. Use StringLookup or Hashing for text.")
+        refuse_text(inputs, "integers")
         complaint = f"{self.name!r} takes categories from 0 to {self.num_tokens - 1}, but got"
         indices = within_range(array.cast(inputs, dtypes.int64), self.num_tokens, complaint)
         return encoded(indices, self.output_mode, self.num_tokens, self.compute_dtype, count_weights)

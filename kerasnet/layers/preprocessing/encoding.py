@@ -65,6 +65,11 @@ def as_salt(salt: int | Sequence[int] | None) -> list[int] | None:
     return None if pair is None else list(pair)
 
 
+def refuse_text(inputs: Tensor, expected: str) -> None:
+    if inputs.dtype is dtypes.string:
+        raise TypeError(f"Expected {expected}, but got text. Use StringLookup or Hashing for text.")
+
+
 def as_text(values: Tensor) -> Tensor:
     """Strings as they are, and numbers as the digits of their whole part."""
     return values if values.dtype is dtypes.string else strings.as_string(array.cast(values, dtypes.int64))

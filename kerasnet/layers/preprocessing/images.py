@@ -65,9 +65,11 @@ class ImageLayer(Layer):
 
 
 class Resizing(ImageLayer):
-    """Resamples an image or a batch of them to `height` and `width`, and keeps their type.
+    """Resamples `(batch, rows, columns, channels)` or one image to `height` and `width`, and keeps its type.
 
-    The other arguments are those of `ops.image.resize`.
+    `interpolation` is "bilinear", "nearest" or another method of `ops.image.resize`, and `antialias` smooths when
+    shrinking. To keep proportions, `crop_to_aspect_ratio` trims the image, or `pad_to_aspect_ratio` surrounds it with
+    `fill_value`.
     """
 
     _keeps_type = True
@@ -106,7 +108,7 @@ class Resizing(ImageLayer):
 
 
 class CenterCrop(ImageLayer):
-    """Cuts `height` by `width` pixels out of the middle of an image or a batch of them.
+    """Cuts `height` by `width` pixels out of the middle of `(batch, rows, columns, channels)` or of one image.
 
     From images that are too small, it takes the largest window of those proportions and enlarges that.
     """

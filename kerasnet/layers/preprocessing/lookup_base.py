@@ -11,7 +11,7 @@ import numpy as np
 from kerasnet import config
 from kerasnet.layers.arguments import whole_number
 from kerasnet.layers.layer import Layer, LayerOptions
-from kerasnet.layers.preprocessing.adapting import Learnt, batches_of
+from kerasnet.layers.preprocessing.adapting import batches_of
 from kerasnet.layers.preprocessing.encoding import (
     DROPPED,
     VECTOR_MODES,
@@ -21,6 +21,7 @@ from kerasnet.layers.preprocessing.encoding import (
     encoded,
     hashed,
 )
+from kerasnet.layers.preprocessing.learnt_vector import LearntVector
 from kerasnet.layers.preprocessing.vocabularies import WordCounts, fits_on_lines, read_lines, without_files
 from kerasnet.serialization import Config
 from kerasnet.tracebacks import short_traceback
@@ -88,7 +89,7 @@ class Lookup(Layer):
         self._words: list[Any] = []
         self._idf_weights: Array | None = None
         # What each place of an output vector is multiplied by. Its length tells a trace the vocabulary's size.
-        self._factors = Learnt(config.floatx(), "There is no vocabulary yet. Call adapt or set_vocabulary first.")
+        self._factors = LearntVector(config.floatx(), "There is no vocabulary yet. Call adapt or set_vocabulary first.")
         self._saved_size = vocabulary_size or 0  # A model is put together before its assets are read.
         self._is_given = False
         self._as_configured: Config | None = None

@@ -9,11 +9,12 @@ import numpy as np
 from kerasnet import config
 from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, number_within, whole_number
 from kerasnet.layers.layer import Layer, LayerOptions
-from kerasnet.layers.preprocessing.adapting import Learnt, as_numbers, batches_of, holds_rows
-from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode, encoded
+from kerasnet.layers.preprocessing.adapting import as_numbers, batches_of, holds_rows
+from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode, encoded, refuse_text
+from kerasnet.layers.preprocessing.learnt_vector import LearntVector
 from kerasnet.serialization import Config
 from kerasnet.tracebacks import short_traceback
-from kerasnet_core import dtypes, errors
+from kerasnet_core import errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.ops import array, math
 from kerasnet_core.ops.array.sizes import with_shape
@@ -25,8 +26,9 @@ __all__ = ["Discretization", "Normalization"]
 class Normalization(Layer):
     """Computes `(inputs - mean) / sqrt(variance)`, or with `invert` the reverse.
 
-    There is one mean and one variance for each position along `axis`, which is an axis, several, or `None` for
-    one pair in all. Pass them as `mean` and `variance`, or let `adapt` find them. Training leaves them alone.
+    There is one mean and one variance for each position along `axis`, which is an axis, several, or `None` for one
+    pair in all. Pass them as `mean` and `variance`, or let `adapt` find them. Training leaves them alone. The shape
+    is kept.
     """
 
     _not_in_config = (*Layer._not_in_config, "mean", "variance")
@@ -126,7 +128,7 @@ class Normalization(Layer):
         """Does nothing, since new weights take effect at once."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        _refuse_text(inputs)
+        refuse_text(inputs, "numbers")
         for size, expected in zip(reversed(inputs.shape), reversed(self._broadcast_shape), strict=False):
             if expected != 1 and size not in (None, expected):
                 raise ValueError(f"Expected an input that fits statistics of shape {tuple(self._broadcast_shape)}.")
@@ -163,7 +165,7 @@ class Discretization(Layer):
         self.output_mode = checked_mode(output_mode, ("int", *VECTOR_MODES), sparse=sparse)
         self.autocast = False  # A 16-bit float could move a number into the next bin.
         self._float_type = "float64" if self.variable_dtype == "float64" else "float32"
-        self._boundaries = Learnt(self._float_type, f"{self.name!r} has no bin boundaries yet. Call adapt first.")
+        self._boundaries = LearntVector(self._float_type, f"{self.name!r} has no bin boundaries yet. Call adapt first.")
         self._listed_boundaries: list[float] | None = None
         if bin_boundaries is not None:
             self.bin_boundaries = bin_boundaries
@@ -215,7 +217,7 @@ class Discretization(Layer):
             self.bin_boundaries = quantiles[: min(self.num_bins, len(quantiles)) - 1]
 
     def call(self, inputs: Tensor) -> Tensor:
-        _refuse_text(inputs)
+        refuse_text(inputs, "numbers")
         bins = math.searchsorted(self._boundaries.read(), array.cast(inputs, self._float_type), side="right")
         bins = with_shape(bins, inputs.shape)
         if self.output_mode == "int":
@@ -244,8 +246,3 @@ def _thinned(summary: Array, share: float) -> Array:
     wanted = np.arange(0, 1, share) + share
     values, reached = (np.interp(wanted, totals / totals[-1], each) for each in (summary[0], totals))
     return np.stack([values, np.diff(reached, prepend=0)])
-
-
-def _refuse_text(inputs: Tensor) -> None:
-    if inputs.dtype is dtypes.string:
-        raise TypeError("Expected numbers, but got text. Use StringLookup or Hashing for text.")

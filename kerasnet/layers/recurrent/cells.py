@@ -19,8 +19,6 @@ from kerasnet_core.ops import array, linalg, nn
 from kerasnet_core.ops.array.sizes import dimensions
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__ = ["GRUCell", "LSTMCell", "SimpleRNNCell"]
-
 _held_masks: contextvars.ContextVar[dict[tuple[int, str], Tensor]] = contextvars.ContextVar("dropout_masks")
 
 

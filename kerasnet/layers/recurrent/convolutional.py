@@ -4,7 +4,15 @@ import functools
 from typing import Any, ClassVar, Unpack
 
 from kerasnet import config, ops
-from kerasnet.layers.arguments import Shape, Sizes, known_size, sizes, whole_number
+from kerasnet.layers.arguments import (
+    Shape,
+    Sizes,
+    known_size,
+    padding_mode,
+    refuse_strided_dilation,
+    sizes,
+    whole_number,
+)
 from kerasnet.layers.described_weights import add_described_weight
 from kerasnet.layers.recurrent.cells import CellOptions, LSTMCell
 from kerasnet.layers.recurrent.ready_made import ReadyMade, RecurrentOptions
@@ -12,8 +20,6 @@ from kerasnet.symbolic import KerasTensor, infer_specs
 from kerasnet_core.ops import array, nn
 from kerasnet_core.ops.array.sizes import dimensions
 from kerasnet_core.tensor import Tensor, TensorLike
-
-__all__ = ["ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D"]
 
 
 class ConvLSTMCell(LSTMCell):
@@ -38,11 +44,10 @@ class ConvLSTMCell(LSTMCell):
         )
         self.kernel_size, rank = kernel_size, len(kernel_size)
         self.strides = sizes(strides, rank, "strides")
-        self.padding = config.one_of(str(padding).lower(), ("valid", "same"), "padding")
+        self.padding = padding_mode(padding)
         self.data_format = config.standardize_data_format(data_format)
         self.dilation_rate = sizes(dilation_rate, rank, "dilation_rate")
-        if max(self.strides) > 1 and max(self.dilation_rate) > 1:
-            raise ValueError(f"strides and dilation_rate cannot both exceed 1: {self.strides}, {self.dilation_rate}.")
+        refuse_strided_dilation(self.strides, self.dilation_rate)
         self._spatial_rank = rank
         self._feature_axis = -rank - 1 if self.data_format == "channels_first" else -1
 

@@ -13,8 +13,6 @@ from kerasnet.naming import snake_case
 from kerasnet.serialization import Config
 from kerasnet.tracebacks import short_traceback
 
-__all__ = ["GRU", "LSTM", "SimpleRNN"]
-
 _OF_EVERY_LAYER = frozenset(inspect.signature(Layer).parameters)
 _OF_THE_CELL = CellOptions.__optional_keys__ - _OF_EVERY_LAYER
 _OF_THE_LOOP = ("return_sequences", "return_state", "go_backwards", "stateful", "unroll", "zero_output_for_mask")
@@ -69,9 +67,15 @@ class SimpleRNN(ReadyMade):
 class LSTM(ReadyMade):
     """Long short-term memory, from `(batch, steps, features)` to `(batch, units)`. Its states are `[h, c]`.
 
-    The weights hold the input gate, the forget gate, the candidate and the output gate, in this order. The gates
-    use `recurrent_activation`, and `unit_forget_bias` starts the forget gate's bias at 1. The other arguments
-    are those of `SimpleRNN` and `RNN`.
+    `return_sequences` gives `(batch, steps, units)`, which a following recurrent layer needs, and `return_state` adds
+    the last states. The other arguments are those of `SimpleRNN` (dropout, initializers) and `RNN` (direction,
+    state).
+
+    The weights hold the input gate, the forget gate, the candidate and the output gate, in this order. The gates use
+    `recurrent_activation`, and `unit_forget_bias` starts the forget gate's bias at 1.
+
+    >>> keras.layers.LSTM(8, return_sequences=True)(keras.Input((20, 3))).shape
+    (None, 20, 8)
     """
 
     def __init__(
@@ -92,9 +96,12 @@ class LSTM(ReadyMade):
 class GRU(ReadyMade):
     """Gated recurrent units, from `(batch, steps, features)` to `(batch, units)`. The one state is the output.
 
+    `return_sequences` gives `(batch, steps, units)`, which a following recurrent layer needs, and `return_state` adds
+    the last state. The other arguments are those of `SimpleRNN` (dropout, initializers) and `RNN` (direction, state).
+
     The weights hold the update gate, the reset gate and the candidate, in this order. The gates use
-    `recurrent_activation`. With `reset_after` the reset gate acts after the recurrent product, which then has a
-    bias of its own. The other arguments are those of `SimpleRNN` and `RNN`.
+    `recurrent_activation`. With `reset_after` the reset gate acts after the recurrent product, which then has a bias
+    of its own.
     """
 
     def __init__(

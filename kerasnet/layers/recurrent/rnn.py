@@ -8,9 +8,10 @@ from typing import Any, Unpack
 from kerasnet import ops
 from kerasnet.layers.arguments import Shape
 from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.masks import mask_of_steps, where_kept
 from kerasnet.layers.recurrent.cells import Cell
 from kerasnet.layers.recurrent.stacking import StackedRNNCells, as_list, build_cell, checked_cell, first_states
-from kerasnet.layers.recurrent.sweeps import Sweep, states_like, where_rows
+from kerasnet.layers.recurrent.sweeps import Sweep, states_like
 from kerasnet.variables import Variable
 from kerasnet_core import dtypes, nest
 from kerasnet_core.ops import array, math
@@ -18,20 +19,12 @@ from kerasnet_core.ops.array.reshaping import move_axis
 from kerasnet_core.ops.array.sizes import dimension
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__ = ["RNN"]
-
 
 @dataclass
 class _Memory:
     """Keeps the variables of a stateful layer where the search for weights does not look."""
 
     states: list[Any] | None = None
-
-
-def mask_of_steps(mask: Any) -> Any:
-    """A mask of shape `(batch, steps)`, in which a step counts if any part of it does."""
-    mask = ops.cast(mask, "bool")
-    return ops.any(mask, tuple(range(2, len(mask.shape)))) if len(mask.shape) > 2 else mask
 
 
 class RNN(Layer):
@@ -69,6 +62,7 @@ class RNN(Layer):
 
     @property
     def state_size(self) -> list[Any]:
+        """The size of each of the cell's states."""
         return as_list(self.cell.state_size)
 
     @property
@@ -150,7 +144,7 @@ class RNN(Layer):
             # Before the first step that counts there is no output to repeat.
             shown = mask if self.zero_output_for_mask else math.cumsum(array.cast(mask, dtypes.int32)) > 0
             outputs = nest.map_structure(
-                functools.partial(where_rows, shown if self.return_sequences else shown[-1]), outputs
+                functools.partial(where_kept, shown if self.return_sequences else shown[-1]), outputs
             )
         if self.return_sequences:
             outputs = nest.map_structure(lambda stack: move_axis(stack, 0, 1), outputs)

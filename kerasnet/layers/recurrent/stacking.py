@@ -12,8 +12,6 @@ from kerasnet_core.ops.array.sizes import dimension
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__ = ["StackedRNNCells"]
-
 
 def checked_cell(cell: Any) -> Any:
     if not isinstance(cell, Layer) or not hasattr(cell, "state_size") or hasattr(cell, "return_sequences"):
@@ -59,10 +57,12 @@ class StackedRNNCells(Layer):
 
     @property
     def state_size(self) -> list[Any]:
+        """The `state_size` of each cell."""
         return [cell.state_size for cell in self.cells]
 
     @property
     def output_size(self) -> Any:
+        """The size of the last cell's output."""
         last = self.cells[-1]
         return getattr(last, "output_size", None) or as_list(last.state_size)[0]
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from kerasnet.layers.calling import spread_mask
 from kerasnet.layers.layer import Layer
+from kerasnet.layers.masks import where_kept
 from kerasnet.layers.recurrent.cells import Cell, Product, holding_dropout_masks
 from kerasnet.symbolic import shapes_of
 from kerasnet_core import nest
@@ -16,8 +16,6 @@ from kerasnet_core.control_flow.loops import scan_rows
 from kerasnet_core.dispatch import Call, executing_eagerly, using
 from kerasnet_core.ops import array, linalg, math
 from kerasnet_core.tensor import Tensor
-
-__all__: list[str] = []
 
 
 @dataclass
@@ -77,15 +75,11 @@ class Sweep:
             inputs, counts = row
             after, extra = step(before, inputs)
             if counts is not None:
-                after = nest.map_structure(functools.partial(where_rows, counts), after, before)
+                after = nest.map_structure(functools.partial(where_kept, counts), after, before)
             return after, (after[0] if self.keeps_all_outputs else None, extra)
 
         last, (outputs, extras) = scan_rows(masked_step, carried, (rows, self.mask), unroll=self.unroll)
         return outputs if self.keeps_all_outputs else last[0], last, extras
-
-
-def where_rows(mask: Tensor, chosen: Tensor, otherwise: Any = 0) -> Tensor:
-    return array.where(spread_mask(mask, chosen), chosen, otherwise)
 
 
 def states_like(expected: list[Any], given: Any, what: str) -> list[Any]:

@@ -1,0 +1,61 @@
+"""How the shapes and types of symbolic results are found: by tracing."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from kerasnet.symbolic.tensors import KerasTensor, get_mask, set_mask
+from kerasnet_core import errors, nest
+from kerasnet_core.dispatch import convert_to_tensor, init_scope
+from kerasnet_core.dtypes import as_dtype
+from kerasnet_core.shapes import TensorSpec
+from kerasnet_core.tensor import Tensor
+from kerasnet_core.tracing import FunctionGraph
+
+
+def infer_specs(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """What `function` returns for symbolic arguments, found by running it in a graph that is thrown away."""
+    graph = FunctionGraph("shapes")
+    try:
+        with graph.as_default():
+            results = _call_with(
+                function, args, kwargs, lambda each: graph.argument(TensorSpec(each.shape, each.dtype))
+            )
+    except errors.OperatorNotAllowedInGraphError:
+        # The code needs values. Sizes that differ between two real runs are the unknown ones.
+        with init_scope():
+            small, large = (_call_with(function, args, kwargs, functools.partial(_ones, size)) for size in (2, 3))
+        return nest.map_structure(_spec_of, small, large)
+    return nest.map_structure(_spec_of, results)
+
+
+def _call_with(function: Callable[..., Any], args: Any, kwargs: Any, make: Callable[[KerasTensor], Tensor]) -> Any:
+    def stand_in(leaf: Any) -> Any:
+        if not isinstance(leaf, KerasTensor):
+            return leaf
+        tensor = make(leaf)
+        set_mask(tensor, stand_in(get_mask(leaf)))
+        return tensor
+
+    args, kwargs = nest.map_structure(stand_in, (args, kwargs))
+    return function(*args, **kwargs)
+
+
+def _ones(unknown_size: int, spec: KerasTensor) -> Tensor:
+    shape = [unknown_size if size is None else size for size in spec.shape]
+    return convert_to_tensor(np.full(shape, "1" if spec.dtype == "string" else 1, as_dtype(spec.dtype).dtype))
+
+
+def _spec_of(result: Any, other: Any = None) -> KerasTensor | None:
+    if result is None:
+        return None
+    tensor = result if isinstance(result, Tensor) else convert_to_tensor(result)
+    if tensor.shape.rank is None:
+        raise ValueError("The rank of the output is unknown. Give it a shape, or define compute_output_shape.")
+    shape = tensor.shape if other is None else tensor.shape.most_specific_compatible_shape(np.shape(other))
+    spec = KerasTensor(shape, tensor.dtype)
+    if get_mask(tensor) is not None:
+        set_mask(spec, _spec_of(get_mask(tensor), get_mask(other)))
+    return spec
