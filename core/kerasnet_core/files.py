@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-__all__ = ["PathLike", "replacing"]
-
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -25,18 +23,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """
     target = Path(os.path.realpath(path))
     _check_writable(target, path)
-    # The whole name might not fit, so its checksum tells apart targets that start alike.
-    prefix = f".{target.name[:40]}.{zlib.crc32(os.fsencode(target.name)):08x}."
-    _sweep(target.parent, prefix)
-    with _locked_folder(target.parent, prefix) as folder:
+    with scratch_folder(target) as folder:
         temporary = folder / target.name
         yield temporary
-        _sync(temporary, os.O_RDWR)
+        sync(temporary)
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(target, temporary)
         os.replace(temporary, target)
-        if os.name == "posix":  # Windows cannot open a folder.
-            _sync(target.parent, os.O_RDONLY)
+        sync(target.parent)
 
 
 def _check_writable(target: Path, given: PathLike) -> None:
@@ -54,8 +48,11 @@ def _check_writable(target: Path, given: PathLike) -> None:
 
 
 @contextlib.contextmanager
-def _locked_folder(parent: Path, prefix: str) -> Iterator[Path]:
-    """A new folder that is locked while it is in use. The lock ends with the process, however that ends."""
+def scratch_folder(target: Path) -> Iterator[Path]:
+    """A hidden folder beside `target` for one block. It is locked meanwhile, until the process ends at the latest."""
+    # The whole name might not fit, so its checksum tells apart targets that start alike.
+    parent, prefix = target.parent, f".{target.name[:40]}.{zlib.crc32(os.fsencode(target.name)):08x}."
+    _sweep(parent, prefix)
     with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as outer, _lock(outer):
         folder = Path(outer, "unfinished")  # A sweep looks for this, so it comes after the lock.
         folder.mkdir()
@@ -75,8 +72,12 @@ def _lock(folder: PathLike) -> contextlib.AbstractContextManager[object]:
     return filelock.FileLock(Path(folder, "lock"), blocking=False)
 
 
-def _sync(path: Path, mode: int) -> None:
-    descriptor = os.open(path, mode)
+def sync(path: Path) -> None:
+    """Waits until a file or a folder is on the disk."""
+    is_posix = os.name == "posix"
+    if not is_posix and path.is_dir():  # Windows cannot open a folder, and syncs only what it may write.
+        return
+    descriptor = os.open(path, os.O_RDONLY if is_posix else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:

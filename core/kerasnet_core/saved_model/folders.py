@@ -7,14 +7,11 @@ import os
 import shutil
 import sys
 import uuid
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from kerasnet_core.files import PathLike, _locked_folder, _sweep, _sync
+from kerasnet_core.files import PathLike, scratch_folder, sync
 from kerasnet_core.saved_model.messages import GRAPH_FILE, contains_saved_model
-
-__all__: list[str] = []
 
 # Anything else in the folder, such as the warm-up requests in assets.extra, is the user's.
 _PARTS = {GRAPH_FILE, "variables", "assets", "debug", "fingerprint.pb", "keras_metadata.pb"}
@@ -28,21 +25,21 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     _check_replaceable(target, os.fspath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".saved_model.{zlib.crc32(os.fsencode(target.name)):08x}."
-    _sweep(target.parent, prefix)
-    with _locked_folder(target.parent, prefix) as scratch:
+    with scratch_folder(target) as scratch:
         fresh = scratch / target.name
         fresh.mkdir()
         yield fresh
         if target.exists():
             _check_replaceable(target, os.fspath(path))
             _copy_users_files(target, fresh)
-        _sync_all([*fresh.rglob("*"), fresh])
+        for part in (*fresh.rglob("*"), fresh):
+            if not part.is_symlink():
+                sync(part)
         if not target.exists():
             fresh.rename(target)
         elif not _exchange(fresh, target):
             _exchange_in_steps(fresh, target)
-        _sync_all([target.parent])
+        sync(target.parent)
 
 
 def _check_replaceable(target: Path, given: str) -> None:
@@ -69,16 +66,6 @@ def _copy_users_files(earlier: Path, fresh: Path) -> None:
 
     shutil.copytree(earlier, fresh, symlinks=True, ignore=parts_among, dirs_exist_ok=True)
     os.utime(fresh)
-
-
-def _sync_all(paths: list[Path]) -> None:
-    for path in paths:
-        if os.name == "posix" and not path.is_symlink():
-            _sync(path, os.O_RDONLY)
-        elif (
-            path.is_file() and not path.is_symlink()
-        ):  # Windows cannot open a folder, and syncs only what it may write.
-            _sync(path, os.O_RDWR)
 
 
 def _exchange(one: Path, other: Path) -> bool:
