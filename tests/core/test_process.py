@@ -49,6 +49,48 @@ def test_what_would_abort_the_runtime_raises_instead():
     assert output_of(source) == "3"
 
 
+def test_what_would_crash_a_graph_or_a_thread_pool_raises_instead():
+    source = """
+        from kerasnet import tf
+
+        v1 = tf.compat.v1
+
+        def add_axes(x):
+            for _ in range(255):
+                x = tf.raw_ops.ExpandDims(input=x, axis=0)
+            return x
+
+        def add_axes_in_a_session():
+            with tf.Graph().as_default(), v1.Session() as session:
+                session.run(add_axes(1.0))
+
+        def import_into_a_closed_graph():
+            with tf.Graph().as_default() as source:
+                v1.placeholder(tf.float32, name="x")
+            with tf.Graph().as_default() as graph:
+                x = tf.constant(1.0)
+                graph.close()
+                litter = [b"!" * size for size in range(600, 3000)]
+                tf.import_graph_def(source.as_graph_def(), {"x:0": x})
+
+        threading = tf.data.ThreadingOptions(private_threadpool_size=1025)
+        for call, message in [
+            (lambda: tf.config.threading.set_intra_op_parallelism_threads(1025), "above 1,024"),
+            (lambda: v1.Session(config=v1.ConfigProto(inter_op_parallelism_threads=1025)), "above 1,024"),
+            (lambda: v1.Session(config=v1.ConfigProto(device_count={"CPU": 1025})), "above 1,024"),
+            (lambda: tf.data.Dataset.range(1).with_options(tf.data.Options(threading=threading)), "above 1,024"),
+            (lambda: tf.function(add_axes)(tf.constant(1.0)), "more than 253 axes"),
+            (add_axes_in_a_session, "more than 253 axes"),
+            (import_into_a_closed_graph, "graph has been closed"),
+        ]:
+            try:
+                call()
+            except (ValueError, RuntimeError) as error:
+                print(message in str(error))
+    """
+    assert output_of(source).split() == ["True"] * 7
+
+
 @pytest.mark.parametrize(
     ("action", "repeats", "release"),
     [
@@ -84,19 +126,18 @@ def test_memory_stays_flat_and_would_not_without_the_release(action, repeats, re
     assert growth < 10 < growth_without_release
 
 
-def test_seeded_random_scalars_do_not_fill_the_kernel_cache():
+def test_an_attribute_that_changes_fills_the_kernel_cache_and_a_seed_does_not():
     source = """
         import itertools
         from kerasnet import tf
         from tests.processes import memory_growth
 
-        tf.random.set_seed(1)
-        print(memory_growth(lambda: tf.random.uniform([]), 50_000, warm_up=100))
         seeds = itertools.count(1)
-        print(memory_growth(lambda: tf.raw_ops.RandomUniform(shape=[1], dtype=tf.float32, seed=next(seeds)), 10_000, 0))
+        print(memory_growth(lambda: tf.random.uniform([], seed=next(seeds)), 3000, warm_up=300))
+        print(memory_growth(lambda: tf.raw_ops.RandomUniform(shape=[1], dtype=tf.float32, seed=next(seeds)), 3000, 0))
     """
     growth, growth_with_seeds_as_attributes = map(float, output_of(source).split())
-    assert growth < 10 < growth_with_seeds_as_attributes
+    assert growth < 3 < growth_with_seeds_as_attributes
 
 
 def test_exit_with_the_runtimes_objects_in_a_cycle():

@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterable
 from typing import Any
@@ -22,6 +23,10 @@ class Port(ctypes.Structure):
 class _Buffer(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
 
+
+# The memory from an address onwards. One length serves all, because ctypes keeps a class for every length.
+# Bytes are sliced from this, because `ctypes.string_at` cuts a length to 32 bits.
+Memory: Any = type("Memory", (ctypes.c_char * (sys.maxsize // 2),), {})
 
 _C_TYPES: dict[str, Any] = {
     "void": None,
@@ -128,10 +133,6 @@ class Owned:
 
     _as_parameter_ = pointer  # ctypes reads this, so an owner can be passed to C and stays alive for the call.
 
-    @property
-    def is_closed(self) -> bool:
-        return not self._pointers
-
     def require_open(self) -> None:
         if not self._pointers:
             raise RuntimeError(f"This {self._description} has been closed.")
@@ -160,7 +161,7 @@ class Buffer(Owned):
 
     def read(self) -> bytes:
         buffer = _Buffer.from_address(self.pointer)
-        return ctypes.string_at(buffer.data, buffer.length) if buffer.length else b""
+        return Memory.from_address(buffer.data)[: buffer.length] if buffer.length else b""
 
 
 _thread = threading.local()

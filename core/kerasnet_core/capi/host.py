@@ -1,15 +1,13 @@
 """`TF_Tensor`: a tensor in host memory, the form in which values cross to and from the library."""
 
-import ctypes
 import math
-import sys
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from kerasnet_core import dtypes, errors
 from kerasnet_core.capi import runtime
-from kerasnet_core.capi.binding import Owned, api, array_of, declare
+from kerasnet_core.capi.binding import Memory, Owned, api, array_of, declare
 from kerasnet_core.dtypes import DType, DTypeLike, as_dtype
 from kerasnet_core.shapes import ShapeLike, TensorShape
 
@@ -29,11 +27,8 @@ declare("""
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
 _STRING_BYTES = 24  # The size of a TF_TString.
-_MAX_RANK = 64  # NumPy's limit. The runtime aborts above 254.
-_MAX_ELEMENTS = 2**58  # The runtime aborts when a size in bytes overflows.
-
-# The memory from an address onwards. One length serves all, because ctypes keeps a class for every length.
-_Memory: Any = type("_Memory", (ctypes.c_char * (sys.maxsize // 2),), {})
+_NUMPY_MAX_RANK = 64
+_MAX_ELEMENTS = 2**58  # The runtime aborts when the number of elements overflows.
 
 
 class HostTensor:
@@ -46,8 +41,8 @@ class HostTensor:
         dtype, shape = as_dtype(dtype), TensorShape(shape)
         if dtype.as_numpy_dtype is None:
             raise TypeError(f"A {dtype.name} tensor can only be made by an op.")
-        if not shape.is_fully_defined() or len(shape) > _MAX_RANK:
-            raise ValueError(f"A tensor needs a fully known shape of at most {_MAX_RANK} axes, but got {shape}.")
+        if not shape.is_fully_defined() or len(shape) > _NUMPY_MAX_RANK:
+            raise ValueError(f"A tensor needs a fully known shape of at most {_NUMPY_MAX_RANK} axes, but got {shape}.")
         if math.prod(size or 1 for size in shape) > _MAX_ELEMENTS:
             raise ValueError(f"A tensor of shape {shape} is too large.")
         self._allocate(dtype, shape)
@@ -67,7 +62,7 @@ class HostTensor:
 
     @classmethod
     def adopt(cls, pointer: int) -> Self:
-        """Takes over a `TF_Tensor` that the library returned. Its memory may be shared, so never write to it."""
+        """Takes over a `TF_Tensor` that the library returned. Its memory may be shared, so its `view` is read-only."""
         tensor = cls.__new__(cls)
         tensor._owner = Owned(pointer, "TF_DeleteTensor", "host tensor")
         return tensor
@@ -83,7 +78,7 @@ class HostTensor:
                     raise TypeError(f"The elements of a string tensor are bytes, but got {text!r}.")
                 api.TF_StringCopy(start + index * _STRING_BYTES, text, len(text))
         elif start:
-            np.ndarray(array.shape, dtype.dtype, _Memory.from_address(start))[...] = array
+            np.ndarray(array.shape, dtype.dtype, Memory.from_address(start))[...] = array
         return tensor
 
     @property
@@ -120,9 +115,9 @@ class HostTensor:
             raise TypeError(f"A {dtype.name} tensor cannot be read as numbers.")
         if 0 in shape:
             return np.empty(shape, dtype.dtype)
-        memory = _Memory.from_address(api.TF_TensorData(owner))
+        memory = Memory.from_address(api.TF_TensorData(owner))
         memory.owner = owner
-        return np.ndarray(shape, dtype.dtype, memory)
+        return np.ndarray(shape, dtype.dtype, memory if self._known else memoryview(memory).toreadonly())
 
     def numpy(self) -> Array:
         """A copy of the value. Strings come as an object array of `bytes`."""
@@ -159,10 +154,10 @@ def copy_out(pointer: int, dtype: DType) -> Array:
         return np.empty(shape, dtype.dtype)
     start = api.TF_TensorData(pointer)
     if dtype is not dtypes.string:
-        return np.ndarray(shape, dtype.dtype, _Memory.from_address(start)).copy()
+        return np.ndarray(shape, dtype.dtype, Memory.from_address(start)).copy()
     texts = np.empty(math.prod(shape), object)
     data, size = api.TF_StringGetDataPointer, api.TF_StringGetSize
     for index in range(texts.size):
         element = start + index * _STRING_BYTES
-        texts[index] = ctypes.string_at(data(element), size(element))
+        texts[index] = Memory.from_address(data(element))[: size(element)]
     return texts.reshape(shape)

@@ -20,6 +20,8 @@ declare("""
     int64 TF_DeviceListMemoryBytes(ptr, int, status)
 """)
 
+_MAX_COUNT = 1024  # Of threads or devices. The runtime crashes when the system refuses it a thread.
+
 config = protos.ConfigProto(allow_soft_placement=True)
 when_starting: list[Callable[[int], None]] = []  # Given the context before any op can use it.
 _lock = threading.Lock()
@@ -51,9 +53,25 @@ def configure(**fields: Any) -> None:
     for field in fields:
         changed.ClearField(field)
     changed.MergeFrom(protos.ConfigProto(**fields))
+    require_feasible(changed)
     if has_started() and changed != config:
         raise RuntimeError(f"{', '.join(fields)} can only be set before the first tensor or session is made.")
     config.CopyFrom(changed)
+
+
+def require_feasible(settings: Any) -> None:
+    """Refuses a `ConfigProto` with numbers of threads or devices that the runtime could not start."""
+    require_count("intra_op_parallelism_threads", settings.intra_op_parallelism_threads)
+    # A negative number here asks for no pool at all.
+    require_count("inter_op_parallelism_threads", max(settings.inter_op_parallelism_threads, 0))
+    for device_type, count in settings.device_count.items():
+        require_count(f"The number of {device_type} devices", count)
+
+
+def require_count(what: str, count: int) -> None:
+    """Refuses a number of threads or devices that the runtime could not start."""
+    if not 0 <= count <= _MAX_COUNT:
+        raise ValueError(f"{what} cannot be negative or above {_MAX_COUNT:,}, but got {count:,}.")
 
 
 def version() -> str:

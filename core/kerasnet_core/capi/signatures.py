@@ -29,7 +29,7 @@ declare("""
 _COMMON_TYPES = frozenset({bool, int, str, dtypes.DType})  # Encoding one costs as much as a small op, so it is cached.
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b"}  # The other kinds name their own field.
 _MAX_LIST_LENGTH = 2**20  # The runtime makes room for a list before it checks the length.
-_MAX_RANK = 253
+MAX_RANK = 253
 _MAX_MESSAGE_BYTES = 2**31 - 2**20  # Protocol buffers end at 2 GB.
 
 
@@ -185,7 +185,7 @@ def shape_to_proto(shape: TensorShape) -> Any:
 
 def runtime_sizes(shape: TensorShape) -> list[int]:
     """The sizes of a shape of known rank, with -1 for an unknown one."""
-    if len(shape) > _MAX_RANK or math.prod(size or 1 for size in shape) >= 2**63:
+    if len(shape) > MAX_RANK or math.prod(size or 1 for size in shape) >= 2**63:
         raise ValueError("No tensor can have so many axes or elements.")
     return [-1 if size is None else size for size in shape]
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from kerasnet_core.capi import protos
+from kerasnet_core.capi import protos, runtime
 
 _, _, _OptionsProto = protos.declare(
     DataThreadingOptions="int32 max_intra_op_parallelism = 1; int32 private_threadpool_size = 2",
@@ -53,6 +53,7 @@ class Options:
 def serialized(options: Options) -> bytes:
     if not isinstance(options, Options):
         raise TypeError(f"Expected data.Options, but got {type(options).__name__}.")
+    runtime.require_count("private_threadpool_size", options.threading.private_threadpool_size or 0)
     return bytes(_OptionsProto(**asdict(options)).SerializeToString())
 
 

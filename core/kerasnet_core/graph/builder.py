@@ -16,7 +16,7 @@ from kerasnet_core.autodiff import Recorder
 from kerasnet_core.capi import protos
 from kerasnet_core.capi.binding import Buffer, Owned, api, array_of, declare
 from kerasnet_core.capi.host import Array
-from kerasnet_core.capi.signatures import Signature, shape_to_proto, signature_of
+from kerasnet_core.capi.signatures import MAX_RANK, Signature, shape_to_proto, signature_of
 from kerasnet_core.dispatch import Executor, Inputs, context, flat_inputs, using
 from kerasnet_core.dtypes import DType, as_dtype
 from kerasnet_core.graph.nodes import GraphTensor, Operation
@@ -32,6 +32,8 @@ declare("""
     ptr TF_FinishOperation(ptr, status)
     void TF_GraphCopyFunction(ptr, ptr, ptr, status)
     void TF_GraphToGraphDef(ptr, ptr, status)
+    ptr TF_GraphNextOperation(ptr, ptr)
+    str TF_OperationOpType(ptr)
 """)
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\-/]*")
@@ -253,7 +255,7 @@ class Graph:
         *,
         after: Iterable[Operation] = (),
     ) -> Operation:
-        self.require_unfinalized()
+        self.require_extendable()
         # A half-built operation cannot be freed, so convert everything first.
         encoded = op.encode_attrs(attrs)
         ports = [
@@ -282,13 +284,20 @@ class Graph:
         except errors.InvalidArgumentError as error:
             raise _building_error(op, inputs, error) from None
         operation = self.operations[name] = Operation(self, pointer, name, op.name)
+        # A kernel would abort on this. Tracing needs the shape later in any case, and it is kept.
+        if operation.outputs and (operation.outputs[0].shape.rank or 0) > MAX_RANK:
+            raise ValueError(f"{op.name} would make a tensor with more than {MAX_RANK} axes.")
         return operation
 
-    def adopt(self, pointer: int, name: str, op_type: str) -> Operation:
-        """Takes note of an operation that the runtime added by itself."""
-        self._name_counts.setdefault(name.lower(), 0)
-        operation = self.operations[name] = Operation(self, pointer, name, op_type)
-        return operation
+    def adopt_new_operations(self) -> list[Operation]:
+        """Takes note of the operations that the runtime added by itself, and gives them."""
+        known, position = len(self.operations), ctypes.c_size_t()
+        while pointer := api.TF_GraphNextOperation(self.owner.pointer, ctypes.byref(position)):
+            name = api.TF_OperationName(pointer).decode()
+            if name not in self.operations:
+                self._name_counts.setdefault(name.lower(), 0)
+                self.operations[name] = Operation(self, pointer, name, api.TF_OperationOpType(pointer).decode())
+        return self.get_operations()[known:]
 
     def include(self, function: Any) -> None:
         """Copies a runtime function, and those that it calls, into the graph's library."""
@@ -298,7 +307,9 @@ class Graph:
             api.TF_GraphCopyFunction(self.owner, function, None)
             self.functions[function.name] = function
 
-    def require_unfinalized(self) -> None:
+    def require_extendable(self) -> None:
+        """Raises if the graph is finalized, or closed: the runtime would follow its tensors into freed memory."""
+        self.owner.require_open()
         if self.finalized:
             raise RuntimeError("This graph has been finalized, so nothing can be added to it.")
 

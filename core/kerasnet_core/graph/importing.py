@@ -2,7 +2,7 @@
 
 import contextlib
 import ctypes
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kerasnet_core import errors
@@ -26,8 +26,6 @@ declare("""
     ptr TF_GraphImportGraphDefWithResults(ptr, ptr, ptr, status)
     void TF_ImportGraphDefResultsReturnOperations(ptr, ptr, ptr)
     void TF_DeleteImportGraphDefResults(ptr)
-    ptr TF_GraphNextOperation(ptr, ptr)
-    str TF_OperationOpType(ptr)
 """)
 
 
@@ -45,7 +43,7 @@ def import_graph_def(
     """
     definition = protos.parsed(protos.GraphDef, graph_def)
     graph = get_default_graph()
-    graph.require_unfinalized()
+    graph.require_extendable()
     if definition.library.function and graph.outermost is not graph:
         raise ValueError("A GraphDef that has functions can be imported into a Graph, but not into a traced function.")
     nodes = {node.name for node in definition.node}
@@ -94,20 +92,12 @@ def _import(
     except errors.InvalidArgumentError as error:
         raise ValueError(f"This GraphDef cannot be imported: {error}") from None
     results = Owned(pointer, "TF_DeleteImportGraphDefResults")
-    for operation in list(_adopt_new_operations(graph)):
+    for operation in graph.adopt_new_operations():
         record(_call_of(operation))
     count, found = ctypes.c_int(), ctypes.POINTER(ctypes.c_void_p)()
     api.TF_ImportGraphDefResultsReturnOperations(results, ctypes.byref(count), ctypes.byref(found))
     names = [api.TF_OperationName(found[index]).decode() for index in range(count.value)]
     return {node: graph.operations[name] for node, name in zip(wanted, names, strict=True)}
-
-
-def _adopt_new_operations(graph: Graph) -> Iterator[Operation]:
-    position = ctypes.c_size_t()
-    while pointer := api.TF_GraphNextOperation(graph.owner.pointer, ctypes.byref(position)):
-        name = api.TF_OperationName(pointer).decode()
-        if name not in graph.operations:
-            yield graph.adopt(pointer, name, api.TF_OperationOpType(pointer).decode())
 
 
 def _call_of(operation: Operation) -> Call:

@@ -10,24 +10,19 @@ from types import MappingProxyType
 from typing import Any
 
 from kerasnet_core import errors, nest
-from kerasnet_core.capi import protos, runtime
-from kerasnet_core.capi.binding import Buffer, Owned, api, array_of, declare
+from kerasnet_core.capi import protos
+from kerasnet_core.capi.binding import Owned, api, array_of, declare
 from kerasnet_core.capi.signatures import array_from_proto, shape_from_proto, signature_of
 from kerasnet_core.dispatch import Call, convert_to_tensor, record
 from kerasnet_core.files import PathLike
 from kerasnet_core.graph import Graph, GraphTensor, Operation
 from kerasnet_core.saved_model import messages
 from kerasnet_core.saved_model.messages import decode_structure
-from kerasnet_core.session.session import Session, _Handle
+from kerasnet_core.session import Session
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.tensor import Tensor
 
-__all__ = ["load"]
-
-declare("""
-    ptr TF_LoadSessionFromSavedModel(ptr, ptr, str, ptr, int, ptr, ptr, status)
-    ptr TF_GraphOperationByName(ptr, str)
-""")
+declare("ptr TF_LoadSessionFromSavedModel(ptr, ptr, str, ptr, int, ptr, ptr, status)")
 
 _CALLS = ("StatefulPartitionedCall", "PartitionedCall")
 _VARIABLES = ("VarHandleOp", "VariableV2")
@@ -77,23 +72,19 @@ class _Program(Session):
     """The session that the runtime's own loader makes, which is also what TensorFlow Serving runs."""
 
     def __init__(self, folder: str, meta_graph: Any) -> None:
+        self._folder, self._tags = folder, [tag.encode() for tag in meta_graph.meta_info_def.tags]
         super().__init__(graph=Graph())
-        options = Owned(api.TF_NewSessionOptions(), "TF_DeleteSessionOptions")
-        settings = runtime.config.SerializeToString()
-        api.TF_SetConfig(options, settings, len(settings))
-        tags = [tag.encode() for tag in meta_graph.meta_info_def.tags]
-        try:
-            pointer = api.TF_LoadSessionFromSavedModel(
-                options, None, os.fsencode(folder), array_of("str", tags), len(tags), self.graph.owner, Buffer()
-            )
-        except errors.OpError as error:
-            raise type(error)(f"The SavedModel {folder!r} cannot be loaded: {error}") from None
-        self._handle = _Handle(pointer)
-        for node in meta_graph.graph_def.node:
-            self.graph.adopt(api.TF_GraphOperationByName(self.graph.owner, node.name.encode()), node.name, node.op)
+        self.graph.adopt_new_operations()
         self.traces = meta_graph.object_graph_def.concrete_functions
         self._calls: dict[str, tuple[list[GraphTensor], Operation]] = {}
         self._extending = threading.Lock()
+
+    def _open(self, options: Owned) -> int:
+        path, tags = os.fsencode(self._folder), array_of("str", self._tags)
+        try:
+            return int(api.TF_LoadSessionFromSavedModel(options, None, path, tags, len(tags), self.graph.owner, None))
+        except errors.OpError as error:
+            raise type(error)(f"The SavedModel {self._folder!r} cannot be loaded: {error}") from None
 
     def compute(self, feeds: Mapping[GraphTensor, Tensor], fetches: list[Any]) -> list[Tensor]:
         """The values of the tensors among `fetches`."""

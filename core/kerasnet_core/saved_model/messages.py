@@ -10,8 +10,6 @@ from kerasnet_core.dtypes import as_dtype
 from kerasnet_core.files import PathLike
 from kerasnet_core.shapes import TensorSpec
 
-__all__ = ["contains_saved_model"]
-
 GRAPH_FILE = "saved_model.pb"
 VARIABLES_PREFIX = "variables/variables"
 SERVING_TAG = "serve"

@@ -13,8 +13,6 @@ from kerasnet_core.saved_model.messages import DEFAULT_SIGNATURE
 from kerasnet_core.saved_model.writing import Trace, Writer
 from kerasnet_core.shapes import TensorSpec
 
-__all__ = ["save"]
-
 Saveable = Function | ConcreteFunction
 
 

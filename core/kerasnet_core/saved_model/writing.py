@@ -24,8 +24,6 @@ from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.tracing import RuntimeFunction, trace
 
-__all__: list[str] = []
-
 _OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _CHECKPOINT_V2 = 2
 _NO_PARAMETERS = inspect.FullArgSpec([], None, None, None, [], None, {})

@@ -61,7 +61,7 @@ class Session:
         settings = _settled(config)
         options, serialized = Owned(api.TF_NewSessionOptions(), "TF_DeleteSessionOptions"), settings.SerializeToString()
         api.TF_SetConfig(options, serialized, len(serialized))
-        self._handle: _Handle | None = _Handle(api.TF_NewSession(self.graph.owner, options))
+        self._handle: _Handle | None = _Handle(self._open(options))
         # Waking another thread costs more than a few ops do, but only another thread can be given up on.
         hint = protos.RunOptions(inter_op_thread_pool=_CALLING_THREAD).SerializeToString()
         self._light_options = None if settings.operation_timeout_in_ms else Buffer(hint)
@@ -164,6 +164,10 @@ class Session:
         self._blocks.close()
         self.close()
 
+    def _open(self, options: Owned) -> int:
+        """A new `TF_Session` on the graph."""
+        return int(api.TF_NewSession(self.graph.owner, options))
+
     def _refuse(self) -> _Handle:
         raise RuntimeError("This session has been closed.")
 
@@ -207,8 +211,7 @@ def get_default_session() -> Session | None:
 def _settled(config: Any) -> Any:
     """The config to start with. The runtime sizes its shared thread pools once, for the whole process."""
     settings = protos.parsed(protos.ConfigProto, runtime.config if config is None else config)
-    if min((settings.intra_op_parallelism_threads, *settings.device_count.values())) < 0:
-        raise ValueError("A config cannot have a negative number of devices or of intra-op threads.")
+    runtime.require_feasible(settings)
     threads = settings.intra_op_parallelism_threads
     if threads and not runtime.has_started():
         runtime.configure(intra_op_parallelism_threads=threads)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kerasnet import tf
-from kerasnet_core.capi.binding import api
+from kerasnet_core.capi.binding import Buffer, _Buffer, api
 
 
 @pytest.mark.parametrize(
@@ -78,3 +78,20 @@ def test_a_failed_allocation_raises(monkeypatch):
 def test_a_deep_copy_is_refused_since_both_would_free_the_memory():
     with pytest.raises(TypeError, match="cannot be copied"):
         copy.deepcopy(tf.HostTensor(tf.float32, [2]))
+
+
+def test_memory_that_an_eager_tensor_shares_cannot_be_written():
+    view = tf.constant([1, 2]).to_host().view()
+    with pytest.raises(ValueError, match="read-only"):
+        view[0] = 3
+    assert view.tolist() == [1, 2]
+
+
+def test_a_length_past_32_bits_is_not_cut_short(monkeypatch):
+    # No machine has this much, so the read fails at once. Cut to 32 bits, it would give b"abc".
+    length, buffer = 2**60 + 3, Buffer(b"abcdef")
+    _Buffer.from_address(buffer.pointer).length = length
+    monkeypatch.setattr(api, "TF_StringGetSize", lambda element: length)
+    for read in (buffer.read, tf.constant("abcdef").numpy):
+        with pytest.raises(MemoryError):
+            read()
