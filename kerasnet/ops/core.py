@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from kerasnet import config
-from kerasnet.ops.families import refuse_sparse
 from kerasnet.ops.promotion import as_tensor, or_floatx
 from kerasnet.symbolic import KerasTensor, has_symbolic, operation
 from kerasnet_core import autodiff, dispatch, nest
@@ -42,6 +41,11 @@ _SCATTERS = {
 }
 
 
+def refuse_sparse(sparse: bool | None) -> None:
+    if sparse:
+        raise ValueError("sparse=True is not supported. Leave it out to get a dense tensor.")
+
+
 @operation
 def convert_to_tensor(
     x: TensorLike, dtype: DTypeLike = None, sparse: bool | None = None, ragged: bool | None = None
@@ -50,9 +54,7 @@ def convert_to_tensor(
     refuse_sparse(sparse)
     if ragged:
         raise ValueError("Ragged tensors are not supported. Pad the rows to one length.")
-    if dtype is None:
-        return as_tensor(x)
-    return array.cast(dispatch.convert_to_tensor(x, dtype_hint=dtype), dtype)
+    return as_tensor(x) if dtype is None else cast(x, dtype)
 
 
 def convert_to_numpy(x: TensorLike) -> Array:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kerasnet import config
-from kerasnet.ops.families import Axes, axes_of
+from kerasnet.ops.axes import Axes, axes_of
 from kerasnet.ops.numpy import expand_dims, eye, matmul, moveaxis
 from kerasnet.ops.promotion import as_tensor, floating, promote
 from kerasnet.symbolic import operation

@@ -5,12 +5,9 @@ from typing import Any
 
 from kerasnet.ops import core, numpy
 from kerasnet.symbolic import KerasTensor
+from kerasnet_core.ops.operators import reflected
 
 _Binary = Callable[[Any, Any], Any]
-
-
-def _reflected(op: _Binary) -> _Binary:
-    return lambda self, other: op(other, self)
 
 
 _ARITHMETIC: dict[str, _Binary] = {
@@ -29,7 +26,7 @@ _ARITHMETIC: dict[str, _Binary] = {
 # There is no `__eq__`: symbolic tensors are keys and list items, which compare by identity.
 _METHODS: dict[str, Any] = {
     **{f"__{name}__": op for name, op in _ARITHMETIC.items()},
-    **{f"__r{name}__": _reflected(op) for name, op in _ARITHMETIC.items()},
+    **{f"__r{name}__": reflected(op) for name, op in _ARITHMETIC.items()},
     "__lt__": numpy.less,
     "__le__": numpy.less_equal,
     "__gt__": numpy.greater,

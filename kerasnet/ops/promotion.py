@@ -65,6 +65,12 @@ def as_tensor(value: TensorLike, kind: Kind = same) -> Tensor:
     return promote(value, kind=kind)[0]
 
 
+def as_indices(value: TensorLike) -> Tensor:
+    """`value` in one of the two types that the runtime indexes with."""
+    tensor = as_tensor(value)
+    return tensor if tensor.dtype in ("int32", "int64") else array.cast(tensor, "int32")
+
+
 def promote(*values: TensorLike, kind: Kind = same) -> list[Tensor]:
     """`values` as tensors of one type: `kind` of the narrowest type that holds them all."""
     operands, common = [], None

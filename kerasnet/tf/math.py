@@ -4,8 +4,10 @@ from kerasnet.tf.symbolic_calls import accept_symbolic as _accept_symbolic
 from kerasnet_core.ops.math.arithmetic import *
 from kerasnet_core.ops.math.comparisons import *
 from kerasnet_core.ops.math.complex_numbers import *
+from kerasnet_core.ops.math.counting import *
 from kerasnet_core.ops.math.functions import *
 from kerasnet_core.ops.math.reductions import *
+from kerasnet_core.ops.math.scans import *
 from kerasnet_core.ops.math.segments import *
 from kerasnet_core.ops.math.sorting import invert_permutation as invert_permutation
 from kerasnet_core.ops.math.sorting import top_k as top_k

@@ -10,6 +10,7 @@ from kerasnet_core.dispatch import convert_to_tensor
 from kerasnet_core.ops import array
 from kerasnet_core.ops.array.gathering import fitting_mask
 from kerasnet_core.ops.array.sizes import dimension, dimensions, element_of_shape, known_integer, with_shape
+from kerasnet_core.ops.array.slicing import MASKS
 from kerasnet_core.tensor import Tensor, static_value
 
 _ALL = slice(None)
@@ -71,9 +72,7 @@ def _spelled_out(tensor: Tensor, entries: list[Any]) -> list[Any]:
 
 def _by_slices(tensor: Tensor, entries: list[Any]) -> Tensor:
     bounds: list[tuple[Any, Any, Any]] = []
-    masks: dict[str, Any] = dict.fromkeys(
-        ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0
-    )
+    masks: dict[str, Any] = dict.fromkeys(MASKS, 0)
     for index, entry in enumerate(entries or [...]):
         if isinstance(entry, slice):
             masks["begin_mask"] |= (entry.start is None) << index

@@ -27,7 +27,7 @@ def _forward(op: _Binary) -> _Binary:
     )
 
 
-def _reflected(op: _Binary) -> _Binary:
+def reflected(op: _Binary) -> _Binary:
     return lambda self, other: op(other, self)
 
 
@@ -88,7 +88,7 @@ _COMPARISONS: dict[str, _Binary] = {
 }
 _METHODS: dict[str, Any] = {
     **{f"__{name}__": _forward(op) for name, op in (_ARITHMETIC | _COMPARISONS).items()},
-    **{f"__r{name}__": _reflected(op) for name, op in _ARITHMETIC.items()},
+    **{f"__r{name}__": reflected(op) for name, op in _ARITHMETIC.items()},
     "__neg__": math.negative,
     "__abs__": math.abs,
     "__invert__": lambda self: math.logical_not(self) if self.dtype.is_bool else math.invert(self),

@@ -13,8 +13,7 @@ from kerasnet.layers.layer import LayerOptions
 from kerasnet.layers.preprocessing.images import Change, ImageLayer, cropping, fitting
 from kerasnet_core.ops import array
 from kerasnet_core.ops import math as arithmetic
-from kerasnet_core.ops.array.sizes import Size, dimension, dimensions
-from kerasnet_core.ops.extents import at_least
+from kerasnet_core.ops.array.sizes import Size, at_least, dimension, dimensions
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [

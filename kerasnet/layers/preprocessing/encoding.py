@@ -8,8 +8,7 @@ from kerasnet_core import dtypes
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.ops import array, strings
 from kerasnet_core.ops import math as arithmetic
-from kerasnet_core.ops.array.sizes import Size, dimensions, with_shape
-from kerasnet_core.ops.extents import static_size
+from kerasnet_core.ops.array.sizes import Size, dimensions, known_integer, with_shape
 from kerasnet_core.tensor import Tensor
 
 VECTOR_MODES = ("one_hot", "multi_hot", "count")
@@ -29,7 +28,7 @@ def encoded(indices: Tensor, mode: str, depth: Size, dtype: DTypeLike, weights: 
     """The mode "one_hot" makes a vector of each index; the others make one of all along the last axis."""
     shape = dimensions(indices) or [1]
     if mode == "one_hot":
-        shape = shape[:-1] if len(shape) > 1 and static_size(shape[-1]) == 1 else shape
+        shape = shape[:-1] if len(shape) > 1 and known_integer(shape[-1]) == 1 else shape
         return array.one_hot(array.reshape(indices, shape), depth, dtype=dtype)
     table = array.reshape(indices, [math.prod(shape[:-1]), shape[-1]])
     rows = array.range(math.prod(shape[:-1]))[:, None]
@@ -54,7 +53,7 @@ def counted(
     amounts = array.ones_like(cells, dtype) if weights is None else array.cast(weights, dtype)
     counts = arithmetic.unsorted_segment_sum(amounts, cells, row_count * width)
     counts = arithmetic.minimum(counts, 1) if mode == "multi_hot" else counts
-    return with_shape(array.reshape(counts, [*shape, depth]), [*map(static_size, shape), static_size(depth)])
+    return with_shape(array.reshape(counts, [*shape, depth]), [*map(known_integer, shape), known_integer(depth)])
 
 
 def as_salt(salt: int | Sequence[int] | None) -> list[int] | None:

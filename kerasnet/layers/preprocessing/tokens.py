@@ -9,8 +9,7 @@ from kerasnet_core.control_flow import TensorArray, while_loop
 from kerasnet_core.dispatch import apply, apply_all, convert_to_tensor
 from kerasnet_core.ops import array
 from kerasnet_core.ops import math as arithmetic
-from kerasnet_core.ops.array.sizes import Size, dimensions, with_shape
-from kerasnet_core.ops.extents import at_least, static_size
+from kerasnet_core.ops.array.sizes import Size, at_least, dimensions, known_integer, with_shape
 from kerasnet_core.tensor import Tensor
 
 
@@ -50,7 +49,7 @@ class Tokens(NamedTuple):
         width = length or at_least(arithmetic.reduce_max(ends - starts), 0)
         places = starts + array.range(width)
         table = array.gather(array.pad(self.values, [[1, 0]]), array.where(places < ends, places + 1, 0))
-        return with_shape(array.reshape(table, [*self.shape, width]), [*map(static_size, self.shape), length])
+        return with_shape(array.reshape(table, [*self.shape, width]), [*map(known_integer, self.shape), length])
 
 
 def along_last_axis(words: Tensor) -> Tokens:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from kerasnet.ops.families import Axes, along, axes_of, unary
+from kerasnet.ops.axes import Axes, along, axes_of
+from kerasnet.ops.families import unary
 from kerasnet.ops.numpy import moveaxis
 from kerasnet.ops.promotion import as_tensor, floating, numeric
 from kerasnet.symbolic import operation

@@ -3,10 +3,9 @@
 import warnings
 
 from kerasnet import config
-from kerasnet.ops.core import cast
-from kerasnet.ops.families import refuse_sparse
+from kerasnet.ops.core import cast, refuse_sparse
 from kerasnet.ops.numpy import moveaxis
-from kerasnet.ops.promotion import as_tensor, floating, or_floatx, precise, promote
+from kerasnet.ops.promotion import as_indices, as_tensor, floating, or_floatx, precise, promote
 from kerasnet.symbolic import operation
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.ops import array, math, nn
@@ -16,18 +15,13 @@ from kerasnet_core.tensor import Tensor, TensorLike
 __all__ = ["binary_crossentropy", "categorical_crossentropy", "multi_hot", "one_hot", "sparse_categorical_crossentropy"]
 
 
-def _as_labels(x: TensorLike) -> Tensor:
-    labels = as_tensor(x)
-    return labels if labels.dtype in ("int32", "int64") else array.cast(labels, "int32")
-
-
 @operation
 def one_hot(
     x: TensorLike, num_classes: TensorLike, axis: int = -1, dtype: DTypeLike = None, sparse: bool = False
 ) -> Tensor:
     """A new `axis` of size `num_classes` with 1 at each label. A label out of range gives only zeros."""
     refuse_sparse(sparse)
-    labels = _as_labels(x)
+    labels = as_indices(x)
     axis = axis if axis == -1 else axis_within(axis, len(labels.shape) + 1)
     return array.one_hot(labels, num_classes, axis=axis, dtype=or_floatx(dtype))
 
@@ -39,7 +33,7 @@ def multi_hot(
     """For a vector of labels, or for each row of a batch, `num_classes` values with 1 for each label that occurs."""
     if num_classes is None:
         raise ValueError("multi_hot needs num_classes.")
-    labels = _as_labels(inputs)
+    labels = as_indices(inputs)
     encoded = one_hot(labels, num_classes, axis, "bool", sparse)
     return cast(math.reduce_any(encoded, 1 if len(labels.shape) > 1 else 0), dtype)
 
@@ -98,7 +92,7 @@ def sparse_categorical_crossentropy(
 ) -> Tensor:
     """`categorical_crossentropy` for integer labels, which lack the class `axis`. A label that is no class raises."""
     logits, output = _with_classes_last(output, from_logits, axis)
-    labels = _as_labels(target)
+    labels = as_indices(target)
     if labels.ndim == output.ndim and labels.shape[axis] in (1, None):
         labels = array.squeeze(labels, [axis])
     if not labels.shape.is_compatible_with(output.shape[:-1]):

@@ -1,55 +1,14 @@
-"""Convolution and pooling over 1 to 3 spatial axes.
-
-Inputs have shape `(batch, *spatial, channels)`, or `(batch, channels, *spatial)` if `data_format` is
-"channels_first". Sizes, strides and dilation rates are one number or one for each spatial axis. `padding` is
-"valid" (none) or "same" (enough to leave `ceil(size / stride)` positions).
-"""
-
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
-
-import numpy as np
+"""Convolution over 1 to 3 spatial axes. The arguments are as `spatial` describes them."""
 
 from kerasnet import config
-from kerasnet.ops.promotion import as_tensor, floating, promote
+from kerasnet.ops.nn.spatial import PerAxis, first_spatial_axis, padding_mode, per_axis
+from kerasnet.ops.promotion import floating, promote
 from kerasnet.symbolic import operation
-from kerasnet_core.ops import array, math, nn
+from kerasnet_core.ops import array, nn
 from kerasnet_core.ops.array.sizes import Size, dimensions
 from kerasnet_core.tensor import Tensor, TensorLike
 
-__all__ = [
-    "adaptive_average_pool",
-    "adaptive_max_pool",
-    "average_pool",
-    "conv",
-    "conv_transpose",
-    "depth_to_space",
-    "depthwise_conv",
-    "max_pool",
-    "separable_conv",
-    "space_to_depth",
-]
-
-PerAxis: TypeAlias = int | Sequence[int]
-
-_NATIVE_FORMATS = {"channels_last": "NHWC", "channels_first": "NCHW"}
-
-
-def _padding(padding: str) -> str:
-    return str(config.one_of(padding.lower(), ("valid", "same"), "padding")).upper()
-
-
-def _per_axis(given: PerAxis, x: Tensor, argument: str) -> list[int]:
-    rank, values = len(x.shape) - 2, np.ravel(given).tolist()
-    if not 1 <= rank <= 3:
-        raise ValueError(f"Expected a batch axis, a channel axis and 1 to 3 spatial axes, but got shape {x.shape}.")
-    if len(values) not in (1, rank):
-        raise ValueError(f"{argument} must be one integer or {rank} of them, but got {given}.")
-    return list(values * rank if len(values) == 1 else values)
-
-
-def _first_spatial_axis(data_format: str | None) -> int:
-    return 2 if config.standardize_data_format(data_format) == "channels_first" else 1
+__all__ = ["conv", "conv_transpose", "depth_to_space", "depthwise_conv", "separable_conv", "space_to_depth"]
 
 
 @operation
@@ -66,8 +25,8 @@ def conv(
     Inputs with a multiple of `in_channels` are convolved in that many groups.
     """
     x, kernel = promote(inputs, kernel, kind=floating)
-    strides, rates = _per_axis(strides, x, "strides"), _per_axis(dilation_rate, x, "dilation_rate")
-    return nn.convolution(x, kernel, strides, _padding(padding), config.standardize_data_format(data_format), rates)
+    strides, rates = per_axis(strides, x, "strides"), per_axis(dilation_rate, x, "dilation_rate")
+    return nn.convolution(x, kernel, strides, padding_mode(padding), config.standardize_data_format(data_format), rates)
 
 
 @operation
@@ -81,14 +40,14 @@ def depthwise_conv(
 ) -> Tensor:
     """Convolves each channel on its own, in 1D or 2D. `kernel` has shape `(*window, channels, outputs for each)`."""
     x, kernel = promote(inputs, kernel, kind=floating)
-    strides, rates = _per_axis(strides, x, "strides"), _per_axis(dilation_rate, x, "dilation_rate")
+    strides, rates = per_axis(strides, x, "strides"), per_axis(dilation_rate, x, "dilation_rate")
     if x.ndim == 3:
-        axis = _first_spatial_axis(data_format)
+        axis = first_spatial_axis(data_format)
         x, kernel = array.expand_dims(x, axis), array.expand_dims(kernel, 0)
         # The kernel wants equal strides, and along an axis of size 1 any stride will do.
         return array.squeeze(depthwise_conv(x, kernel, strides * 2, padding, data_format, [1, *rates]), [axis])
     data_format = config.standardize_data_format(data_format)
-    return nn.depthwise_conv2d(x, kernel, strides, _padding(padding), data_format, rates)
+    return nn.depthwise_conv2d(x, kernel, strides, padding_mode(padding), data_format, rates)
 
 
 @operation
@@ -121,9 +80,9 @@ def conv_transpose(
     Several sizes convolve to the same one. `output_padding` says how much larger than the smallest to go.
     """
     x, kernel = promote(inputs, kernel, kind=floating)
-    strides, rates = _per_axis(strides, x, "strides"), _per_axis(dilation_rate, x, "dilation_rate")
-    extras = [None] * len(strides) if output_padding is None else _per_axis(output_padding, x, "output_padding")
-    first, padding, sizes = _first_spatial_axis(data_format), _padding(padding), dimensions(x)
+    strides, rates = per_axis(strides, x, "strides"), per_axis(dilation_rate, x, "dilation_rate")
+    extras = [None] * len(strides) if output_padding is None else per_axis(output_padding, x, "output_padding")
+    first, padding, sizes = first_spatial_axis(data_format), padding_mode(padding), dimensions(x)
     if kernel.ndim != x.ndim:
         raise ValueError(f"Inputs of shape {x.shape} need a kernel of rank {x.ndim}, but got shape {kernel.shape}.")
     *window, channels, _ = dimensions(kernel)
@@ -141,65 +100,13 @@ def _transposed_length(length: Size, span: int, stride: int, padding: str, extra
     return (length - 1) * stride + (span if padding == "VALID" else span % 2) + extra
 
 
-def _pool(
-    kind: str, x: Tensor, pool_size: PerAxis, strides: PerAxis | None, padding: str, data_format: str | None
-) -> Tensor:
-    sizes = _per_axis(pool_size, x, "pool_size")
-    steps = sizes if strides is None else _per_axis(strides, x, "strides")
-    return nn.pool(x, sizes, kind, steps, _padding(padding), config.standardize_data_format(data_format))
-
-
-@operation
-def max_pool(
-    inputs: TensorLike,
-    pool_size: PerAxis,
-    strides: PerAxis | None = None,
-    padding: str = "valid",
-    data_format: str | None = None,
-) -> Tensor:
-    """The largest element of each window, channel by channel. `strides` default to `pool_size`."""
-    return _pool("MAX", as_tensor(inputs), pool_size, strides, padding, data_format)
-
-
-@operation
-def average_pool(
-    inputs: TensorLike,
-    pool_size: PerAxis,
-    strides: PerAxis | None = None,
-    padding: str = "valid",
-    data_format: str | None = None,
-) -> Tensor:
-    """The mean of each window, channel by channel. Padding does not count. `strides` default to `pool_size`."""
-    return _pool("AVG", as_tensor(inputs, floating), pool_size, strides, padding, data_format)
-
-
-def _adaptive_pool(reduce: Callable[..., Tensor], x: Tensor, output_size: PerAxis, data_format: str | None) -> Tensor:
-    sizes = dimensions(x)
-    for axis, count in enumerate(_per_axis(output_size, x, "output_size"), _first_spatial_axis(data_format)):
-        spans = [slice(index * sizes[axis] // count, -(-(index + 1) * sizes[axis] // count)) for index in range(count)]
-        x = array.stack([reduce(x[(*[slice(None)] * axis, span)], axis) for span in spans], axis)
-    return x
-
-
-@operation
-def adaptive_max_pool(inputs: TensorLike, output_size: PerAxis, data_format: str | None = None) -> Tensor:
-    """`max_pool` with windows that are sized and spread to leave `output_size` positions."""
-    return _adaptive_pool(math.reduce_max, as_tensor(inputs), output_size, data_format)
-
-
-@operation
-def adaptive_average_pool(inputs: TensorLike, output_size: PerAxis, data_format: str | None = None) -> Tensor:
-    """`average_pool` with windows that are sized and spread to leave `output_size` positions."""
-    return _adaptive_pool(math.reduce_mean, as_tensor(inputs, floating), output_size, data_format)
-
-
 @operation
 def depth_to_space(x: TensorLike, block_size: int, data_format: str = "channels_last") -> Tensor:
     """Unfolds the channels of each pixel of a batch of images into a square of `block_size` by `block_size` pixels."""
-    return nn.depth_to_space(x, block_size, _NATIVE_FORMATS[config.standardize_data_format(data_format)])
+    return nn.depth_to_space(x, block_size, config.standardize_data_format(data_format))
 
 
 @operation
 def space_to_depth(x: TensorLike, block_size: int, data_format: str = "channels_last") -> Tensor:
     """Folds each square of `block_size` by `block_size` pixels of a batch of images into the channels of one."""
-    return nn.space_to_depth(x, block_size, _NATIVE_FORMATS[config.standardize_data_format(data_format)])
+    return nn.space_to_depth(x, block_size, config.standardize_data_format(data_format))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kerasnet import config
+from kerasnet.ops.axes import Axes, axes_of
 from kerasnet.ops.core import cast
-from kerasnet.ops.families import Axes, axes_of
 from kerasnet.ops.numpy import log10, mean
 from kerasnet.ops.promotion import as_tensor, floating, precise, promote
 from kerasnet.symbolic import operation

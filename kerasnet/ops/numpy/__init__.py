@@ -10,3 +10,4 @@ from kerasnet.ops.numpy.ordering import *
 from kerasnet.ops.numpy.products import *
 from kerasnet.ops.numpy.reductions import *
 from kerasnet.ops.numpy.reshaping import *
+from kerasnet.ops.numpy.windows import *

@@ -67,16 +67,16 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
     return _sign(x1) * math.floormod(_magnitude(x1), _magnitude(x2))
 
 
-def _without_nan(x: Tensor, fallback: Tensor) -> Tensor:
+def nan_as(x: Tensor, fallback: TensorLike) -> Tensor:
     return array.where(math.is_nan(x), fallback, x) if x.dtype.is_floating else x
 
 
 def _fmax(x1: Tensor, x2: Tensor) -> Tensor:
-    return math.maximum(_without_nan(x1, x2), _without_nan(x2, x1))
+    return math.maximum(nan_as(x1, x2), nan_as(x2, x1))
 
 
 def _fmin(x1: Tensor, x2: Tensor) -> Tensor:
-    return math.minimum(_without_nan(x1, x2), _without_nan(x2, x1))
+    return math.minimum(nan_as(x1, x2), nan_as(x2, x1))
 
 
 def _copysign(x1: Tensor, x2: Tensor) -> Tensor:
@@ -96,10 +96,8 @@ def _gcd(x1: Tensor, x2: Tensor) -> Tensor:
 
     zeros = array.zeros_like(x1 + x2)
     pair = _magnitude(x1) + zeros, _magnitude(x2) + zeros
-    divisor: Tensor = control_flow.while_loop(lambda larger, smaller: math.reduce_any(smaller > 0), reduce_once, pair)[
-        0
-    ]
-    return divisor
+    divisor, _ = control_flow.while_loop(lambda larger, smaller: math.reduce_any(smaller > 0), reduce_once, pair)
+    return as_tensor(divisor)
 
 
 def _lcm(x1: Tensor, x2: Tensor) -> Tensor:
@@ -169,6 +167,6 @@ def nan_to_num(x: TensorLike, nan: float = 0.0, posinf: float | None = None, neg
     x = as_tensor(x)
     if not x.dtype.is_floating:
         return as_tensor(x)
-    result = array.where(math.is_nan(x), nan, x)
+    result = nan_as(x, nan)
     result = array.where(math.equal(x, float("inf")), x.dtype.max if posinf is None else posinf, result)
     return array.where(math.equal(x, float("-inf")), x.dtype.min if neginf is None else neginf, result)

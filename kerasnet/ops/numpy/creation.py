@@ -1,9 +1,6 @@
 """New tensors from a shape or a rule. Where no `dtype` is given, it is `floatx()` unless said otherwise."""
 
-from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from kerasnet.ops.core import cast, convert_to_tensor
 from kerasnet.ops.families import unary
@@ -19,8 +16,6 @@ from kerasnet_core.tensor import Tensor, TensorLike
 __all__ = [
     "arange",
     "array",
-    "bartlett",
-    "blackman",
     "copy",
     "empty",
     "empty_like",
@@ -28,10 +23,7 @@ __all__ = [
     "full",
     "full_like",
     "geomspace",
-    "hamming",
-    "hanning",
     "identity",
-    "kaiser",
     "linspace",
     "logspace",
     "meshgrid",
@@ -196,40 +188,3 @@ def vander(x: TensorLike, N: int | None = None, increasing: bool = False) -> Ten
     x = as_tensor(x, numeric)
     exponents = arrays.cast(arrays.range(dimension(x, 0) if N is None else N), x.dtype)
     return math.pow(x[:, None], exponents if increasing else exponents[::-1])
-
-
-def _window(length: TensorLike, shape: Callable[[Tensor], Tensor]) -> Tensor:
-    """`shape` at `length` even steps from -1 to 1, or at 0 for a single one."""
-    count = int(length) if isinstance(length, float) else length
-    intervals = cast(count, None) - 1
-    return shape(math.divide_no_nan(2 * cast(arrays.range(count), None) - intervals, intervals))
-
-
-@operation
-def bartlett(x: TensorLike) -> Tensor:
-    """The triangular window of length `x`."""
-    return _window(x, lambda t: 1 - math.abs(t))
-
-
-@operation
-def blackman(x: TensorLike) -> Tensor:
-    """The Blackman window of length `x`."""
-    return _window(x, lambda t: 0.42 + 0.5 * math.cos(np.pi * t) + 0.08 * math.cos(2 * np.pi * t))
-
-
-@operation
-def hamming(x: TensorLike) -> Tensor:
-    """The Hamming window of length `x`."""
-    return _window(x, lambda t: 0.54 + 0.46 * math.cos(np.pi * t))
-
-
-@operation
-def hanning(x: TensorLike) -> Tensor:
-    """The Hann window of length `x`."""
-    return _window(x, lambda t: 0.5 + 0.5 * math.cos(np.pi * t))
-
-
-@operation
-def kaiser(x: TensorLike, beta: float) -> Tensor:
-    """The Kaiser window of length `x`, which narrows as `beta` grows."""
-    return _window(x, lambda t: math.bessel_i0(beta * math.sqrt(1 - t * t)) / math.bessel_i0(cast(beta, None)))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kerasnet.ops.families import along
+from kerasnet.ops.axes import along
 from kerasnet.ops.numpy.creation import diagonal_numbers
 from kerasnet.ops.numpy.reshaping import moveaxis
-from kerasnet.ops.promotion import as_tensor, logical, promote
+from kerasnet.ops.promotion import as_indices, as_tensor, logical, promote
 from kerasnet.symbolic import operation
 from kerasnet_core.ops import array, math
-from kerasnet_core.ops.array.sizes import Size, dimension, dimensions
+from kerasnet_core.ops.array.sizes import Size, at_most, dimension, dimensions
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = [
@@ -36,9 +36,7 @@ def get_item(x: TensorLike, key: Any) -> Tensor:
 
 def _from_front(indices: TensorLike, length: Size) -> Tensor:
     """Indices into an axis of `length`, with negative ones counted from its end."""
-    indices = as_tensor(indices)
-    if indices.dtype not in ("int32", "int64"):
-        indices = array.cast(indices, "int32")
+    indices = as_indices(indices)
     offset = array.cast(length, indices.dtype) if isinstance(length, Tensor) else length
     return array.where(indices < 0, indices + offset, indices)
 
@@ -53,7 +51,7 @@ def take(x: TensorLike, indices: TensorLike, axis: int | None = None) -> Tensor:
 @operation
 def take_along_axis(x: TensorLike, indices: TensorLike, axis: int | None = None) -> Tensor:
     """From each vector along `axis`, the elements at the matching vector of `indices`, such as `argsort` gives."""
-    indices = along(as_tensor(indices), None)[0] if axis is None else as_tensor(indices)
+    indices = array.reshape(as_tensor(indices), [-1]) if axis is None else as_tensor(indices)
     x, axis = along(as_tensor(x), axis)
     if x.ndim != indices.ndim:
         raise ValueError(f"x and indices must have one rank, but their shapes are {x.shape} and {indices.shape}.")
@@ -138,14 +136,14 @@ def diagonal(x: TensorLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> 
     first_row, first_column = max(-offset, 0), max(offset, 0)
     corner = moveaxis(x, (axis1, axis2), (-2, -1))[..., first_row:, first_column:]
     *outer, rows, columns = dimensions(corner)
-    length = min(rows, columns) if isinstance(rows, int) and isinstance(columns, int) else math.minimum(rows, columns)
+    length = at_most(rows, columns)
     return array.gather(array.reshape(corner, [*outer, rows * columns]), array.range(length) * (columns + 1), axis=-1)
 
 
 @operation
 def diagflat(x: TensorLike, k: int = 0) -> Tensor:
     """A square matrix with the elements of `x` on its `k`th diagonal."""
-    vector, _ = along(as_tensor(x), None)
+    vector = array.reshape(as_tensor(x), [-1])
     length, zero = dimension(vector, 0), array.zeros((), vector.dtype)
     square = array.where(math.equal(diagonal_numbers(length, length), 0), vector, zero)
     return array.pad(square, [[max(-k, 0), max(k, 0)], [max(k, 0), max(-k, 0)]], constant_values=zero)

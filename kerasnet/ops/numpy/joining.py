@@ -6,10 +6,9 @@ import numpy as np
 
 from kerasnet import config
 from kerasnet.ops.core import cast
-from kerasnet.ops.families import along
 from kerasnet.ops.promotion import as_tensor, promote
 from kerasnet.symbolic import operation
-from kerasnet_core.ops import array
+from kerasnet_core.ops import array, math
 from kerasnet_core.ops.array.sizes import as_vector, axis_within, dimension
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -36,7 +35,7 @@ __all__ = [
 def concatenate(xs: Sequence[TensorLike], axis: int | None = 0) -> Tensor:
     """Joins tensors along an axis that they have. For `None`, they are flattened first."""
     parts = promote(*xs)
-    return array.concat([along(part, None)[0] for part in parts] if axis is None else parts, axis or 0)
+    return array.concat([array.reshape(part, [-1]) for part in parts] if axis is None else parts, axis or 0)
 
 
 @operation
@@ -157,11 +156,7 @@ def pad(x: TensorLike, pad_width: TensorLike, mode: str = "constant", constant_v
     for axis, (before, after) in enumerate(widths):
         length = dimension(x, axis)
         places = array.range(-before, length + after)
-        inside = (
-            places % length
-            if mode == "wrap"
-            else array.where(places < 0, 0, array.where(places < length, places, length - 1))
-        )
+        inside = places % length if mode == "wrap" else math.clip_by_value(places, 0, length - 1)
         x = array.gather(x, inside, axis=axis)
     return as_tensor(x)
 

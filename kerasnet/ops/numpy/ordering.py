@@ -4,8 +4,9 @@ from math import prod
 from typing import Any
 
 from kerasnet import config
-from kerasnet.ops.core import cast
-from kerasnet.ops.families import Axes, along, axes_of, reduction, refuse_sparse
+from kerasnet.ops.axes import Axes, along, axes_of
+from kerasnet.ops.core import cast, refuse_sparse
+from kerasnet.ops.families import reduction
 from kerasnet.ops.numpy.creation import linspace
 from kerasnet.ops.numpy.reshaping import expand_dims, moveaxis
 from kerasnet.ops.promotion import as_tensor, floating, numeric, promote
@@ -149,7 +150,7 @@ def bincount(x: TensorLike, weights: TensorLike = None, minlength: int = 0, spar
 @operation
 def histogram(x: TensorLike, bins: int = 10, range: tuple[float, float] | None = None) -> tuple[Tensor, Tensor]:
     """The counts in `bins` equal intervals of `range`, which defaults to that of `x`, and the intervals' edges."""
-    values, _ = along(as_tensor(x, floating), None)
+    values = array.reshape(as_tensor(x, floating), [-1])
     low, high = (cast(end, values.dtype) for end in range or (math.reduce_min(values), math.reduce_max(values)))
     margin = array.cast(math.equal(low, high), values.dtype) / 2
     edges = linspace(low - margin, high + margin, bins + 1)
@@ -175,7 +176,7 @@ def unique(
     if axis is not None:
         raise ValueError("unique does not support axis. It finds the distinct elements of the whole tensor.")
     x = as_tensor(x)
-    elements, _ = along(x, None)
+    elements = array.reshape(x, [-1])
     values, inverse, counts = math.unique_with_counts(elements)
     firsts = math.unsorted_segment_min(array.range(dimension(elements, 0)), inverse, array.size(values))
     if sorted:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from kerasnet import config
-from kerasnet.ops.families import along
 from kerasnet.ops.numpy.reshaping import expand_dims, moveaxis
 from kerasnet.ops.promotion import as_tensor, floating, precise, promote, summable
 from kerasnet.symbolic import operation
@@ -160,6 +159,6 @@ def corrcoef(x: TensorLike) -> Tensor:
     covariances = cov(x)
     if covariances.ndim == 0:
         return covariances / covariances
-    variances, _ = along(covariances, None)
+    variances = array.reshape(covariances, [-1])
     scales = math.rsqrt(variances[:: dimension(covariances, 0) + 1])
     return covariances * scales * scales[:, None]

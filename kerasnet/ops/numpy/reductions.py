@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from kerasnet.ops.families import Axes, along, axes_of, reduction
+from kerasnet.ops.axes import Axes, along, axes_of
+from kerasnet.ops.families import reduction
+from kerasnet.ops.numpy.arithmetic import nan_as
 from kerasnet.ops.numpy.indexing import diagonal
 from kerasnet.ops.promotion import as_tensor, floating, logical, numeric, precise, promote, summable
 from kerasnet.symbolic import operation
@@ -188,32 +190,28 @@ def trapezoid(y: TensorLike, x: TensorLike = None, dx: float = 1.0, axis: int = 
     return sum((earlier + later) * widths, axis) / 2
 
 
-def _nan_as(x: Tensor, value: float) -> Tensor:
-    return array.where(math.is_nan(x), value, x) if x.dtype.is_floating else x
-
-
 def _unless_all_nan(result: Tensor, otherwise: float, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
     return array.where(all(math.is_nan(x), axis, keepdims), otherwise, result) if x.dtype.is_floating else result
 
 
 def _nanmax(x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    return _unless_all_nan(max(_nan_as(x, -_INFINITY), axis, keepdims), float("nan"), x, axis, keepdims)
+    return _unless_all_nan(max(nan_as(x, -_INFINITY), axis, keepdims), float("nan"), x, axis, keepdims)
 
 
 def _nanmin(x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    return _unless_all_nan(min(_nan_as(x, _INFINITY), axis, keepdims), float("nan"), x, axis, keepdims)
+    return _unless_all_nan(min(nan_as(x, _INFINITY), axis, keepdims), float("nan"), x, axis, keepdims)
 
 
 def _nanmean(x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
-    return sum(_nan_as(x, 0), axis, keepdims) / array.cast(sum(~math.is_nan(x), axis, keepdims), x.dtype)
+    return sum(nan_as(x, 0), axis, keepdims) / array.cast(sum(~math.is_nan(x), axis, keepdims), x.dtype)
 
 
 def _nanvar(x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
     return _nanmean(math.square(x - _nanmean(x, axis, True)), axis, keepdims)
 
 
-nansum = reduction("nansum", "The sum without NaNs", lambda x, *how: sum(_nan_as(x, 0), *how))
-nanprod = reduction("nanprod", "The product without NaNs", lambda x, *how: prod(_nan_as(x, 1), *how))
+nansum = reduction("nansum", "The sum without NaNs", lambda x, *how: sum(nan_as(x, 0), *how))
+nanprod = reduction("nanprod", "The product without NaNs", lambda x, *how: prod(nan_as(x, 1), *how))
 nanmax = reduction("nanmax", "The largest element that is not NaN", _nanmax)
 nanmin = reduction("nanmin", "The smallest element that is not NaN", _nanmin)
 nanmean = reduction("nanmean", "The mean without NaNs", _widened(_nanmean), floating)
@@ -225,23 +223,23 @@ nanstd = reduction("nanstd", "The root of `nanvar`", _widened(lambda *given: mat
 def nanargmax(x: TensorLike, axis: int | None = None, keepdims: bool = False) -> Tensor:
     """`argmax` without NaNs, or -1 where there is nothing else."""
     x = as_tensor(x)
-    return _unless_all_nan(argmax(_nan_as(x, -_INFINITY), axis, keepdims), -1, x, axis, keepdims)
+    return _unless_all_nan(argmax(nan_as(x, -_INFINITY), axis, keepdims), -1, x, axis, keepdims)
 
 
 @operation
 def nanargmin(x: TensorLike, axis: int | None = None, keepdims: bool = False) -> Tensor:
     """`argmin` without NaNs, or -1 where there is nothing else."""
     x = as_tensor(x)
-    return _unless_all_nan(argmin(_nan_as(x, _INFINITY), axis, keepdims), -1, x, axis, keepdims)
+    return _unless_all_nan(argmin(nan_as(x, _INFINITY), axis, keepdims), -1, x, axis, keepdims)
 
 
 @operation
 def nancumsum(x: TensorLike, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """`cumsum` in which NaN counts as 0."""
-    return cumsum(_nan_as(as_tensor(x), 0), axis, dtype)
+    return cumsum(nan_as(as_tensor(x), 0), axis, dtype)
 
 
 @operation
 def nancumprod(x: TensorLike, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """`cumprod` in which NaN counts as 1."""
-    return cumprod(_nan_as(as_tensor(x), 1), axis, dtype)
+    return cumprod(nan_as(as_tensor(x), 1), axis, dtype)

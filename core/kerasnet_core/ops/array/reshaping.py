@@ -30,7 +30,7 @@ def _size_left(tensor: Tensor, sizes: Sequence[TensorLike]) -> int | None:
     known = known_integers(sizes) or []
     sources = [measured_by(size) for size, value in zip(sizes, known, strict=True) if value is None]
     cancelled = sorted(axis if source is tensor and axis is not None else -1 for source, axis in sources)
-    taken = math.prod(size for size in known if size not in (None, -1) and size is not None)
+    taken = math.prod(size for size in known if size is not None and size != -1)
     if cancelled != [axis for axis, size in enumerate(tensor.shape) if size is None] or not taken:
         return None
     left, remainder = divmod(math.prod(size for size in tensor.shape if size is not None), taken)

@@ -9,7 +9,7 @@ from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
 __all__ = ["slice", "strided_slice"]
 
-_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
 def slice(input_: TensorLike, begin: TensorLike, size: TensorLike, name: str | None = None) -> Tensor:
@@ -48,7 +48,7 @@ def strided_slice(
     name: str | None = None,
 ) -> Tensor:
     """The op behind `tensor[...]`. Bit `i` of each mask says what kind of entry the `i`th is."""
-    masks = zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
+    masks = zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
     if strides is None:
         known = known_integers(begin)
         strides = apply("OnesLike", begin) if known is None else [1] * len(known)
@@ -59,10 +59,10 @@ def strided_slice(
 def _strided_slice_gradient(call: Call, upstream: Tensor) -> Gradients:
     tensor, *bounds = call.inputs
     sizes = shape_input(tensor) if tensor.shape.is_fully_defined() else shape(tensor, bounds[0].dtype)
-    return [apply("StridedSliceGrad", sizes, *bounds, upstream, **{mask: call.attr(mask) for mask in _MASKS})]
+    return [apply("StridedSliceGrad", sizes, *bounds, upstream, **{mask: call.attr(mask) for mask in MASKS})]
 
 
 @gradient("StridedSliceGrad")
 def _strided_slice_second_gradient(call: Call, upstream: Tensor) -> Gradients:
-    masks = {mask: call.attr(mask) for mask in _MASKS}
+    masks = {mask: call.attr(mask) for mask in MASKS}
     return [None, None, None, None, apply("StridedSlice", upstream, *call.inputs[1:4], **masks)]

@@ -6,8 +6,7 @@ from math import inf
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import apply
 from kerasnet_core.ops import array, random
-from kerasnet_core.ops.array.sizes import dimensions
-from kerasnet_core.ops.extents import as_sizes, ensuring, static_size, with_rank
+from kerasnet_core.ops.array.sizes import as_sizes, dimensions, ensuring, known_integer, with_rank
 from kerasnet_core.ops.image import colour, geometry
 from kerasnet_core.ops.image.codecs import adjust_jpeg_quality
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
@@ -100,7 +99,7 @@ def stateless_random_crop(value: TensorLike, size: TensorLike, seed: TensorLike,
     with ensuring([each >= 0 for each in slack], "Cannot crop a block of", *wanted, "from a tensor of", *own):
         start = random.stateless_uniform([len(slack)], seed, 0, [each + 1 for each in slack], dtypes.int32)
     block = apply("Slice", x, start, wanted, name=name)
-    block.set_shape(map(static_size, wanted))
+    block.set_shape(map(known_integer, wanted))
     return block
 
 

@@ -4,7 +4,7 @@ from kerasnet_core import dtypes
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.dtypes import DTypeLike, as_dtype
 from kerasnet_core.ops import array
-from kerasnet_core.ops.extents import with_rank
+from kerasnet_core.ops.array.sizes import with_rank
 from kerasnet_core.ops.image.colour import convert_image_dtype
 from kerasnet_core.tensor import Tensor, TensorLike
 
@@ -118,7 +118,7 @@ def encode_jpeg(
 def encode_png(image: TensorLike, compression: int = -1, name: str | None = None) -> Tensor:
     """A uint8 or uint16 image of 1 to 4 channels as a PNG file, or each image of a batch."""
     x = convert_to_tensor(image, dtype_hint=None if hasattr(image, "dtype") else dtypes.uint8)
-    if 0 in x.shape[-3:] if x.shape.rank else False:
+    if x.shape.rank and 0 in x.shape[-3:]:
         raise ValueError(f"An empty image cannot be encoded, but got shape {x.shape}.")
     return apply("EncodePng", x, compression=compression, name=name)
 

@@ -1,11 +1,24 @@
 """Ops that move the pixels of an image, or of a batch of them: cropping, padding, flipping and patches."""
 
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
 from kerasnet_core import dtypes
 from kerasnet_core.autodiff import Gradients, gradient
-from kerasnet_core.dispatch import Call, apply, convert_to_tensor
+from kerasnet_core.dispatch import Call, apply, context, convert_to_tensor, using
+from kerasnet_core.dtypes import DType
 from kerasnet_core.ops import array
-from kerasnet_core.ops.array.sizes import Size, dimensions
-from kerasnet_core.ops.extents import as_size, at_most, derived_sizes, ensuring, static_size, with_rank
+from kerasnet_core.ops.array.sizes import (
+    Size,
+    as_size,
+    at_most,
+    dimensions,
+    ensuring,
+    known_integer,
+    with_rank,
+    with_shape,
+)
 from kerasnet_core.tensor import Tensor, TensorLike, static_value
 
 __all__ = [
@@ -33,13 +46,24 @@ def height_and_width(images: Tensor) -> list[Size]:
     return dimensions(images)[-3:-1]
 
 
+def derived_sizes(formula: Callable[..., list[Tensor]], numbers: list[Any], dtype: DType) -> list[Size]:
+    """The whole parts of `formula(*numbers)` in the float type `dtype`, worked out now if the numbers are known."""
+    is_known = not any(isinstance(number, Tensor) for number in numbers)
+    with using(executor=context.eager, tapes=()) if is_known else contextlib.nullcontext():
+        floats = [
+            apply("Cast", each, DstT=dtype) if isinstance(each, Tensor) else convert_to_tensor(each, dtype)
+            for each in numbers
+        ]
+        return [as_size(apply("Cast", each, DstT=dtypes.int32), "A size") for each in formula(*floats)]
+
+
 def _box(*numbers: TensorLike) -> list[Size]:
     names = "offset_height", "offset_width", "target_height", "target_width"
     return list(map(as_size, numbers, names))
 
 
 def with_size(images: Tensor, size: list[Size], like: Tensor) -> Tensor:
-    images.set_shape([*like.shape[:-3], *map(static_size, size), like.shape[-1]])
+    images.set_shape([*like.shape[:-3], *map(known_integer, size), like.shape[-1]])
     return images
 
 
@@ -52,10 +76,8 @@ def pad_to_bounding_box(
 ) -> Tensor:
     """Places the image at the offsets on a canvas of zeros of the target size."""
     x = as_images(image)
-    (height, width), (top, left, rows, columns) = (
-        height_and_width(x),
-        _box(offset_height, offset_width, target_height, target_width),
-    )
+    height, width = height_and_width(x)
+    top, left, rows, columns = _box(offset_height, offset_width, target_height, target_width)
     bottom, right = rows - top - height, columns - left - width
     message = "An image of", height, "by", width, "at", top, ",", left, "does not fit into", rows, "by", columns
     with ensuring([top >= 0, left >= 0, bottom >= 0, right >= 0], *message):
@@ -72,31 +94,13 @@ def crop_to_bounding_box(
 ) -> Tensor:
     """The part of the target size whose top left corner is at the offsets."""
     x = as_images(image)
-    (height, width), (top, left, rows, columns) = (
-        height_and_width(x),
-        _box(offset_height, offset_width, target_height, target_width),
-    )
-    message = (
-        "A box of",
-        rows,
-        "by",
-        columns,
-        "at",
-        top,
-        ",",
-        left,
-        "does not fit into an image of",
-        height,
-        "by",
-        width,
-    )
-    with ensuring(
-        [top >= 0, left >= 0, rows > 0, columns > 0, top + rows <= height, left + columns <= width], *message
-    ):
-        rank = len(x.shape)
-        return with_size(
-            apply("Slice", x, [0, top, left, 0][-rank:], [-1, rows, columns, -1][-rank:]), [rows, columns], x
-        )
+    height, width = height_and_width(x)
+    top, left, rows, columns = _box(offset_height, offset_width, target_height, target_width)
+    box, rank = ("A box of", rows, "by", columns, "at", top, ",", left), len(x.shape)
+    fits = [top >= 0, left >= 0, rows > 0, columns > 0, top + rows <= height, left + columns <= width]
+    with ensuring(fits, *box, "does not fit into an image of", height, "by", width):
+        part = apply("Slice", x, [0, top, left, 0][-rank:], [-1, rows, columns, -1][-rank:])
+        return with_size(part, [rows, columns], x)
 
 
 def resize_with_crop_or_pad(image: TensorLike, target_height: TensorLike, target_width: TensorLike) -> Tensor:
@@ -173,3 +177,24 @@ def _patches_gradient(call: Call, upstream: Tensor) -> Gradients:
     by_origin = array.transpose(array.reshape(upstream, [batch, array.size(origins), channels]), [1, 0, 2])
     by_pixel = apply("UnsortedSegmentSum", by_origin, origins, height * width)
     return [array.reshape(array.transpose(by_pixel, [1, 0, 2]), [batch, height, width, channels])]
+
+
+def warp(batch: Tensor, transforms: Tensor, fill_value: Tensor, interpolation: str, fill_mode: str) -> Tensor:
+    """Reads each pixel from where a projection sends it. `transforms` has eight numbers for each image, or for all."""
+    how = {"interpolation": interpolation, "fill_mode": fill_mode}
+    warped = apply(
+        "ImageProjectiveTransformV3", batch, transforms, height_and_width(batch), fill_value, name=None, **how
+    )
+    return with_shape(warped, batch.shape)
+
+
+@gradient("ImageProjectiveTransformV3")
+def _warp_gradient(call: Call, upstream: Tensor) -> Gradients:
+    """Warps back. As in TensorFlow, that is an estimate, which leaves out blending and changes of area."""
+    images, transforms = call.inputs[:2]
+    matrices = array.reshape(array.pad(transforms, [[0, 0], [0, 1]], constant_values=1), [-1, 3, 3])
+    inverses = array.reshape(apply("MatrixInverse", matrices), [-1, 9])
+    backward = apply(
+        call.type, upstream, inverses[:, :8] / inverses[:, 8:], height_and_width(images), 0.0, **call.attrs
+    )
+    return [with_shape(backward, images.shape), None, None, None]

@@ -7,8 +7,7 @@ import numpy as np
 from kerasnet_core import dtypes
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.ops import array, math, nn
-from kerasnet_core.ops.array.sizes import dimensions
-from kerasnet_core.ops.extents import with_rank
+from kerasnet_core.ops.array.sizes import dimensions, with_rank
 from kerasnet_core.ops.image.colour import convert_image_dtype
 from kerasnet_core.ops.image.geometry import as_images
 from kerasnet_core.tensor import Tensor, TensorLike

@@ -4,9 +4,8 @@ from kerasnet_core import dtypes
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
 from kerasnet_core.dispatch import Call, apply
 from kerasnet_core.ops import array, math
-from kerasnet_core.ops.array.sizes import Size
-from kerasnet_core.ops.extents import as_size, as_sizes, at_least, derived_sizes
-from kerasnet_core.ops.image.geometry import as_images, height_and_width, pad_to_bounding_box, with_size
+from kerasnet_core.ops.array.sizes import Size, as_size, as_sizes, at_least
+from kerasnet_core.ops.image.geometry import as_images, derived_sizes, height_and_width, pad_to_bounding_box, with_size
 from kerasnet_core.tensor import Tensor, TensorLike
 
 __all__ = ["ResizeMethod", "crop_and_resize", "resize", "resize_with_pad"]

@@ -4,7 +4,9 @@ from kerasnet_core.ops.math.arithmetic import *
 from kerasnet_core.ops.math.bitwise import *
 from kerasnet_core.ops.math.comparisons import *
 from kerasnet_core.ops.math.complex_numbers import *
+from kerasnet_core.ops.math.counting import *
 from kerasnet_core.ops.math.functions import *
 from kerasnet_core.ops.math.reductions import *
+from kerasnet_core.ops.math.scans import *
 from kerasnet_core.ops.math.segments import *
 from kerasnet_core.ops.math.sorting import *

@@ -1,6 +1,5 @@
 """The ops that neural networks are made of."""
 
-from kerasnet_core.ops.math import l2_normalize, sigmoid, tanh, top_k
 from kerasnet_core.ops.nn.activations import *
 from kerasnet_core.ops.nn.convolutions import *
 from kerasnet_core.ops.nn.features import *

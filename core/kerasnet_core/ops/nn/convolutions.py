@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor, executing_eagerly
 from kerasnet_core.ops import array, linalg
-from kerasnet_core.ops.array.sizes import Size, dimensions
-from kerasnet_core.ops.extents import as_sizes, ensuring, static_size, with_rank
+from kerasnet_core.ops.array.sizes import Size, as_sizes, dimensions, ensuring, known_integer, with_rank
 from kerasnet_core.ops.nn.windows import Layout, Padding, PerAxis, Window, every, has_channels_first
 from kerasnet_core.shapes import TensorShape
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -162,8 +161,8 @@ def conv_transpose(
     x = layout.to_channels_last(x)
     window = layout.window(dimensions(filters)[:-2], strides, dilations, padding)
     batch, *lengths, channels = layout.reordered(as_sizes(output_shape, layout.rank + 2, "output_shape"))
-    batch = None if static_size(batch) == -1 else static_size(batch)
-    known = TensorShape([batch, *map(static_size, lengths), static_size(channels)])
+    batch = None if known_integer(batch) == -1 else known_integer(batch)
+    known = TensorShape([batch, *map(known_integer, lengths), known_integer(channels)])
     expected = TensorShape([batch, *window.counts(known[1:-1]), filters.shape[-1]])
     if not (expected.is_compatible_with(x.shape) and known[-1:].is_compatible_with(filters.shape[-2:-1])):
         raise ValueError(
@@ -177,7 +176,7 @@ def conv_transpose(
             y = _spread(filters, x, shape, window.strides, window.padding)
         else:
             y = _spread_by_convolving(filters, x, shape, window)
-    y.set_shape(map(static_size, shape))
+    y.set_shape(map(known_integer, shape))
     return layout.restored(y, name)
 
 
@@ -199,7 +198,7 @@ def _spread_by_convolving(filters: Tensor, x: Tensor, shape: list[Size], window:
     stops = [length + sum(margin) for length, margin in zip(lengths, margins, strict=True)]
     room = [batch, *(start + stop for start, stop in zip(starts, stops, strict=True)), channels]
     spaced = apply("StridedSliceGrad", room, [0, *starts], [batch, *stops], [1, *window.strides], x)
-    spaced.set_shape(map(static_size, room))
+    spaced.set_shape(map(known_integer, room))
     mirrored = array.transpose(array.reverse(filters, list(range(rank))), [*range(rank), rank + 1, rank])
     y = convolution(spaced, mirrored, dilations=window.dilations)
     return apply("Slice", y, [0, *(before for before, _ in margins), 0], shape)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from kerasnet_core.autodiff import Gradients, gradient, shape_input
 from kerasnet_core.dispatch import Call, apply, convert_to_tensor, executing_eagerly
 from kerasnet_core.ops import array
-from kerasnet_core.ops.array.sizes import dimension, dimensions
-from kerasnet_core.ops.extents import with_rank
+from kerasnet_core.ops.array.sizes import dimension, dimensions, with_rank
 from kerasnet_core.ops.nn.windows import Layout, Padding, PerAxis, has_channels_first
 from kerasnet_core.tensor import Tensor, TensorLike
 

@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 from kerasnet_core.autodiff import Gradients, gradient
 from kerasnet_core.dispatch import Call, apply
 from kerasnet_core.ops import array
-from kerasnet_core.ops.array.sizes import Size, dimensions
-from kerasnet_core.ops.extents import at_least, static_size, with_rank
+from kerasnet_core.ops.array.sizes import Size, at_least, dimensions, known_integer, with_rank
 from kerasnet_core.tensor import Tensor, TensorLike
 
 PerAxis: TypeAlias = int | Sequence[int] | None
@@ -122,7 +121,7 @@ class Window:
 
     def counts(self, lengths: Sequence[int | None]) -> list[int | None]:
         """How many positions the window takes along each axis, where that is known."""
-        spans = list(map(static_size, self.spans))
+        spans = list(map(known_integer, self.spans))
         counts: list[int | None] = []
         for axis, (length, span, stride) in enumerate(zip(lengths, spans, self.strides, strict=True)):
             if length is None or span is None:

@@ -1,0 +1,27 @@
+"""How an op reads its `axis` argument."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from kerasnet_core.ops import array
+from kerasnet_core.ops.array.sizes import axis_within
+from kerasnet_core.tensor import Tensor
+
+Axes: TypeAlias = int | Sequence[int] | None
+"""One axis, several, or with `None` all of them."""
+
+
+def axes_of(x: Tensor, axis: Axes) -> list[int]:
+    """The axes of `x` that `axis` names, counted from the front."""
+    rank = len(x.shape)
+    axes = list(range(rank)) if axis is None else [axis_within(each, rank) for each in np.ravel(axis).tolist()]
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"An axis may be named only once, but got {axis}.")
+    return axes
+
+
+def along(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
+    """`x` and its `axis` counted from the front, or for `None` all its elements along axis 0."""
+    return (array.reshape(x, [-1]), 0) if axis is None else (x, axis_within(axis, len(x.shape)))

@@ -1,0 +1,25 @@
+"""Images: resizing, cutting, warping and colour.
+
+`images` have shape `(height, width, channels)` with or without a batch axis in front. If `data_format` is
+"channels_first", the channels come before the height.
+"""
+
+from kerasnet.ops.image.colour import *
+from kerasnet.ops.image.coordinates import *
+from kerasnet.ops.image.filters import *
+from kerasnet.ops.image.geometry import *
+
+__all__ = [
+    "affine_transform",
+    "crop_images",
+    "extract_patches",
+    "gaussian_blur",
+    "hsv_to_rgb",
+    "map_coordinates",
+    "pad_images",
+    "resize",
+    "rgb_to_grayscale",
+    "rgb_to_hsv",
+    "sobel_edges",
+    "ssim",
+]

@@ -1,0 +1,33 @@
+"""The arguments that convolution and pooling share.
+
+Inputs have shape `(batch, *spatial, channels)`, or `(batch, channels, *spatial)` if `data_format` is
+"channels_first". Sizes, strides and dilation rates are one number or one for each spatial axis. `padding` is
+"valid" (none) or "same" (enough to leave `ceil(size / stride)` positions).
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from kerasnet import config
+from kerasnet_core.tensor import Tensor
+
+PerAxis: TypeAlias = int | Sequence[int]
+
+
+def padding_mode(padding: str) -> str:
+    return str(config.one_of(padding.lower(), ("valid", "same"), "padding")).upper()
+
+
+def per_axis(given: PerAxis, x: Tensor, argument: str) -> list[int]:
+    rank, values = len(x.shape) - 2, np.ravel(given).tolist()
+    if not 1 <= rank <= 3:
+        raise ValueError(f"Expected a batch axis, a channel axis and 1 to 3 spatial axes, but got shape {x.shape}.")
+    if len(values) not in (1, rank):
+        raise ValueError(f"{argument} must be one integer or {rank} of them, but got {given}.")
+    return list(values * rank if len(values) == 1 else values)
+
+
+def first_spatial_axis(data_format: str | None) -> int:
+    return 2 if config.standardize_data_format(data_format) == "channels_first" else 1
