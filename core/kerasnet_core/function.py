@@ -176,8 +176,14 @@ class Function:
             args = tuple(self.input_signature)
         return self._trace_for(*_leaves_of(self._bind(args, kwargs)))
 
+    @property
+    def concrete_functions(self) -> list[ConcreteFunction]:
+        """The traces made so far."""
+        return [concrete for traces in self._traces.values() for concrete in traces]
+
     def experimental_get_tracing_count(self) -> int:
-        return sum(map(len, self._traces.values()))
+        """How many times the function has been traced."""
+        return len(self.concrete_functions)
 
     def call_python(self, arguments: dict[str, Any]) -> Any:
         bound = self.signature.bind_partial()
@@ -209,7 +215,7 @@ class Function:
                 return found
             specs = [each if isinstance(each, TensorSpec) else TensorSpec.from_tensor(each) for each in tensors]
             for earlier in traces if self._reduces_retracing else ():
-                specs = list(map(_relaxed, specs, earlier.specs))
+                specs = list(map(relaxed, specs, earlier.specs))
             remaining = iter(specs)
             arguments = layout.unflatten(next(remaining) if is_argument(leaf) else leaf for leaf in leaves)
             traces.insert(0, ConcreteFunction(self._unbound, arguments | self._declared()))
@@ -253,7 +259,8 @@ def _leaves_of(arguments: dict[str, Any]) -> tuple[list[Any], nest.Layout]:
     return [convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | np.generic) else leaf for leaf in leaves], layout
 
 
-def _relaxed(spec: TensorSpec, earlier: TensorSpec) -> TensorSpec:
+def relaxed(spec: TensorSpec, earlier: TensorSpec) -> TensorSpec:
+    """`spec`, with the sizes unknown in which it differs from an earlier one of its type and rank."""
     if spec.dtype is not earlier.dtype or spec.shape.rank != earlier.shape.rank:
         return spec
     return TensorSpec(spec.shape.most_specific_compatible_shape(earlier.shape), spec.dtype)

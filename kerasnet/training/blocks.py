@@ -42,23 +42,27 @@ class Block:
     """Room for `capacity` batches of one form, of which the first `count` are filled in.
 
     `views` has a `(capacity, *batch shape)` array for each leaf that is not `None`. With a capacity of 1
-    the tensors have no such first axis, so that a step can take them as they are.
+    the tensors have no such first axis, so that a step can take them as they are. The memory of `spent`, a
+    block that nothing reads any more, is taken over if it fits.
     """
 
-    def __init__(self, layout: nest.Layout, form: Form, capacity: int) -> None:
+    def __init__(self, layout: nest.Layout, form: Form, capacity: int, spent: "Block | None" = None) -> None:
         self.layout = layout
         self.form = form
         self.capacity = capacity
         self.count = 0
         self.is_last = False
-        self._room: list[HostTensor | None] = []
-        self.views: list[Array] = []
-        for dtype, shape in filter(None, form):
-            room = None if dtype is string else HostTensor(dtype, shape if capacity == 1 else (capacity, *shape))
-            self._room.append(room)
-            self.views.append(
-                np.empty((capacity, *shape), object) if room is None else room.view().reshape(capacity, *shape)
-            )
+        leaves = list(filter(None, form))
+        self._room: list[HostTensor | None]
+        if spent is not None and (spent.form, spent.capacity) == (form, capacity):
+            self._room = spent._room
+        else:
+            axis = () if capacity == 1 else (capacity,)
+            self._room = [None if dtype is string else HostTensor(dtype, axis + shape) for dtype, shape in leaves]
+        self.views: list[Array] = [
+            np.empty((capacity, *shape), object) if room is None else room.view().reshape(capacity, *shape)
+            for room, (_, shape) in zip(self._room, leaves, strict=True)
+        ]
         self.tensors: list[Tensor] = []
 
     @classmethod
@@ -81,13 +85,13 @@ class Block:
         self.count += 1
 
     def sealed(self) -> "Block":
-        """Hands the memory to the runtime. Nothing may be written from now on."""
+        """Hands the memory to the runtime. Nothing may be written until the block is spent."""
         used = 0 if self.capacity == 1 else slice(self.count)
         self.tensors = [
             EagerTensor.from_host(room or HostTensor.from_array(view[used]))
             for room, view in zip(self._room, self.views, strict=True)
         ]
-        self._room, self.views = [], []
+        self.views = []
         return self
 
 

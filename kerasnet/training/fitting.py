@@ -1,8 +1,6 @@
 """`fit`, `evaluate` and `predict`: a model's steps over whole data sets."""
 
-import dataclasses
 import functools
-import itertools
 import random
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
@@ -18,8 +16,8 @@ from kerasnet.tracebacks import short_traceback
 from kerasnet.training.arrays import as_arrays, refuse_text, row_count, unpack_x_y_sample_weight
 from kerasnet.training.loop import Pass, Position, as_logs
 from kerasnet.training.progress import Progress
-from kerasnet.training.py_dataset import PyDataset, set_workers
-from kerasnet.training.sources import ArraySource, Reading, Source, StreamSource, is_stream, source_of
+from kerasnet.training.py_dataset import set_workers
+from kerasnet.training.sources import ArraySource, Reading, Source, is_stream, source_of
 from kerasnet.training.teamwork import TeamStep, from_chief
 from kerasnet.training.trainer import Trainer
 from kerasnet.variables import found_in
@@ -240,13 +238,7 @@ class Fittable(Trainer):
 
     def _rehearse(self, source: Source) -> None:
         """Makes the weights, slots and metrics that training would, and leaves `source` where it is."""
-        if isinstance(source, StreamSource):
-            batches = source._batches
-            if isinstance(batches, Iterator) and not isinstance(batches, PyDataset):
-                first = list(itertools.islice(batches, 1))
-                source._batches, batches = itertools.chain(first, batches), iter(first)
-            source = source_of(batches, None, None, dataclasses.replace(source.reading, steps=1))
-        block, step = next(source.blocks(), None), self._step_of_phase("train")
+        block, step = source.peek(), self._step_of_phase("train")
         if block is not None and not step.rehearse(block):
             # What cannot be traced has to run, and then be taken back.
             optimizers = found_in(self, Optimizer)

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -53,10 +53,25 @@ class Source:
             # Batches that would not fill an epoch are left out of this pass, so that all epochs are equal.
             self._epochs_per_pass = batches_per_pass // max(self.steps, 1) if reading.continues else 1
         self.stated_steps = self.steps
+        self._latest: list[Block] = []
 
     def blocks(self, epoch: int = 0, first_step: int = 0, seed: int = 0) -> Iterator[Block]:
-        """One epoch's batches from `first_step` on. Their order depends on `epoch` and `seed` alone."""
+        """One epoch's batches from `first_step` on. Their order depends on `epoch` and `seed` alone.
+
+        A block lasts until the one after the next is asked for, so a reader may be one block ahead.
+        """
         raise NotImplementedError
+
+    def peek(self) -> Block | None:
+        """A block that starts with the first batch. A later `blocks` still gives that batch."""
+        return next(self.blocks(), None)
+
+    def _new_block(self, layout: nest.Layout, form: Form, capacity: int) -> Block:
+        """Two rooms take turns, because the allocator holds on to several times as much if each is freed."""
+        if capacity == 1:  # A step takes such a batch without a copy, and may keep it in a variable.
+            return Block(layout, form, 1)
+        self._latest.append(Block(layout, form, capacity, self._latest.pop(0) if len(self._latest) == 2 else None))
+        return self._latest[-1]
 
     def _order(self, count: int, epoch: int, seed: int) -> Array:
         return np.random.default_rng([seed, epoch // self._epochs_per_pass]).permutation(count)
@@ -100,7 +115,7 @@ class ArraySource(Source):
         while start < end:
             rows = min(size, end - start)
             form = form_of(self._arrays, rows, self.reading.float_type)
-            block = Block(self._layout, form, capacity_for(form, self.steps) if rows == size else 1)
+            block = self._new_block(self._layout, form, capacity_for(form, self.steps) if rows == size else 1)
             block.count = min(block.capacity, (end - start) // rows)
             stop = start + block.count * rows
             for view, array in zip(block.views, (each for each in self._arrays if each is not None), strict=True):
@@ -145,7 +160,8 @@ class StreamSource(Source):
                 yield block.sealed()
                 block = None
             if block is None:
-                block = Block(layout, form, capacity_for(form, self.stated_steps) if self._is_usual(form) else 1)
+                capacity = capacity_for(form, self.stated_steps) if self._is_usual(form) else 1
+                block = self._new_block(layout, form, capacity)
                 deadline = time.monotonic() + _LONGEST_WAIT
             block.append(leaves)
             if block.count == block.capacity or time.monotonic() > deadline:
@@ -154,6 +170,13 @@ class StreamSource(Source):
         if block is not None:
             block.is_last = True
             yield block.sealed()
+
+    def peek(self) -> Block | None:
+        batches = self._batches
+        if isinstance(batches, Iterator) and not isinstance(batches, PyDataset):
+            first = list(itertools.islice(batches, 1))
+            self._batches, batches = itertools.chain(first, batches), iter(first)
+        return next(source_of(batches, None, None, replace(self.reading, steps=1)).blocks(), None)
 
     def _is_usual(self, form: Form) -> bool:
         """Whether `form` is that of the full batches, in a stream where only the number of rows varies."""

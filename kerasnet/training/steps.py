@@ -17,7 +17,7 @@ from kerasnet_core.autodiff import zeros_for
 from kerasnet_core.control_flow.loops import loop
 from kerasnet_core.dispatch import apply, context, perform, using
 from kerasnet_core.eager import eager
-from kerasnet_core.function import functions_run_eagerly, warn_of_eager_fallback
+from kerasnet_core.function import functions_run_eagerly, relaxed, warn_of_eager_fallback
 from kerasnet_core.ops import array
 from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor
@@ -111,7 +111,7 @@ class Step:
         related = [traced for traced in self.traces if traced.kind == kind]
         if block.capacity == 1 and len(related) >= _MOST_EXACT_TRACES and all(each.specs != specs for each in related):
             for traced in related:
-                specs = list(map(_relaxed, specs, traced.specs))
+                specs = list(map(relaxed, specs, traced.specs))
         if found := next((traced for traced in related if traced.specs == specs), None):
             return found
         self.traces.append(_Trace(lambda *tensors: self._counted(block, tensors), specs, kind, self._keeps_all))
@@ -217,10 +217,6 @@ def _read(handle: Any) -> Tensor:
 
 def batch_at(tensors: Sequence[Tensor], index: Any, capacity: int) -> Sequence[Tensor]:
     return tensors if capacity == 1 else [array.gather(tensor, index) for tensor in tensors]
-
-
-def _relaxed(spec: TensorSpec, other: TensorSpec) -> TensorSpec:
-    return TensorSpec(spec.shape.most_specific_compatible_shape(other.shape), spec.dtype)
 
 
 def _to_numpy(results: Any) -> Any:

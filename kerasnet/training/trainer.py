@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
-from kerasnet import config, distribute, metrics, ops, optimizers
+from kerasnet import config, distribute, ops, optimizers
 from kerasnet.layers.layer import Layer, LayerOptions
-from kerasnet.metrics import Metric
+from kerasnet.metrics import Mean, Metric
 from kerasnet.serialization import Config, deserialize_keras_object, serialize_value
 from kerasnet.tracebacks import short_traceback
 from kerasnet.training.arrays import unpack_x_y_sample_weight
@@ -76,7 +76,7 @@ class Trainer(Layer):
             raise ValueError(f"steps_per_execution must be a positive integer, but got {steps_per_execution!r}.")
         compiled = _Compiled()
         compiled.counters, compiled.cluster = self._compiled.counters, self._cluster
-        compiled.loss_tracker = _mean_named("loss")
+        compiled.loss_tracker = Mean(name="loss")
         compiled.trainable = self._trainable_flags()
         if loss is not None:
             compiled.loss = CompiledLoss(loss, loss_weights, self.output_names)
@@ -93,6 +93,7 @@ class Trainer(Layer):
 
     @property
     def compiled(self) -> bool:
+        """Whether `compile` has been called."""
         return self._compiled.arguments is not None
 
     def get_compile_config(self) -> Config | None:
@@ -127,19 +128,17 @@ class Trainer(Layer):
     @property
     def metrics_names(self) -> list[str]:
         """The names of what `evaluate` returns, in order."""
-        results = self._metric_results()
+        results = self.get_metrics_result()
         losses = ["loss", *(metric.name for metric in (self._compiled.loss.metrics if self._compiled.loss else ()))]
         return [name for name in dict.fromkeys([*losses, *results]) if name in results]
 
     def reset_metrics(self) -> None:
+        """Starts every metric afresh, as each epoch and evaluation does."""
         for metric in self.metrics:
             metric.reset_state()
 
     def get_metrics_result(self) -> dict[str, Any]:
         """Each metric's value so far, by name."""
-        return self._metric_results()
-
-    def _metric_results(self) -> dict[str, Any]:
         results: dict[str, Any] = {}
         for metric in self.metrics:
             result = metric.result()
@@ -276,10 +275,6 @@ class Trainer(Layer):
     def compiled_metrics(self) -> Metric:
         """The metrics given to `compile`, as one."""
         return self._compiled.metrics or CompiledMetrics(None, None, self.output_names)
-
-
-def _mean_named(name: str) -> Metric:
-    return metrics.Mean(name=name)
 
 
 @functools.lru_cache(maxsize=128)

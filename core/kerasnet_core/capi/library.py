@@ -3,7 +3,9 @@
 import contextlib
 import ctypes
 import ctypes.util
+import mmap
 import os
+import re
 import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
@@ -22,6 +24,10 @@ _STANDALONE_FILES = {
     "darwin": ["lib/libtensorflow.2.dylib", "lib/libtensorflow.dylib"],
     "win32": ["Library/bin/tensorflow.dll", "lib/tensorflow.dll"],
 }
+# A read-only part of the library that has no page of its own, as one that the loader relocated has.
+_CLEAN_MAPPING = re.compile(
+    rb"^(\w+)-(\w+) r-.p .*/libtensorflow[^/\n]*\n(?:[A-Z].*\n)*?Anonymous: +0 kB", re.MULTILINE
+)
 
 
 def candidates(platform: str = sys.platform) -> list[Path]:
@@ -67,6 +73,7 @@ def load() -> ctypes.CDLL:
         # The log level only takes effect here, which is after the notices printed while loading.
         arguments = ctypes.pointer(ctypes.c_char_p(b"kerasnet"))
         start_logging(b"kerasnet", ctypes.byref(ctypes.c_int(1)), ctypes.byref(arguments))
+    _release_clean_pages()
     return library
 
 
@@ -78,6 +85,16 @@ def _opened_lazily(path: str) -> int | None:
     dlopen.restype = ctypes.c_void_p
     handle: int | None = dlopen(os.fsencode(path), os.RTLD_LAZY)
     return handle  # After a failure ctypes tries again, and words the error.
+
+
+def _release_clean_pages() -> None:
+    """Loading reads 300 MB of tables and code that are not needed again. A page that is comes back from the file."""
+    if sys.platform != "linux":
+        return
+    with contextlib.suppress(OSError):  # Some sandboxes have no /proc.
+        for start, end in _CLEAN_MAPPING.findall(Path("/proc/self/smaps").read_bytes()):
+            address, size = ctypes.c_void_p(int(start, 16)), ctypes.c_size_t(int(end, 16) - int(start, 16))
+            ctypes.CDLL(None).madvise(address, size, mmap.MADV_DONTNEED)
 
 
 @contextlib.contextmanager

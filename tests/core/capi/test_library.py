@@ -91,3 +91,18 @@ def test_the_runtimes_log_can_be_asked_for():
     process = run_python(source, env={"TF_CPP_MIN_LOG_LEVEL": "0"})
     assert process.returncode == 0
     assert "Device mapping" in process.stderr
+
+
+def test_only_unwritten_read_only_parts_of_the_library_are_released():
+    def mapping(start, access, file, own):
+        return f"{start}0-{start}f {access} 0000 fe:00 7   /lib/{file}\nRss:  64 kB\nAnonymous:  {own} kB\nSwap: 0 kB\n"
+
+    smaps = "".join(
+        [
+            mapping("a", "r--p", "libtensorflow_cc.so.2", 40),
+            mapping("b", "r-xp", "libtensorflow_cc.so.2", 0),
+            mapping("c", "rw-p", "libtensorflow_cc.so.2", 0),
+            mapping("d", "r--p", "libc.so.6", 0),
+        ]
+    )
+    assert library._CLEAN_MAPPING.findall(smaps.encode()) == [(b"b0", b"bf")]
