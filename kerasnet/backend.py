@@ -2,6 +2,7 @@
 
 import builtins
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from kerasnet.config import (
     standardize_dtype,
 )
 from kerasnet.layers.calling import by_mode, current
+from kerasnet.models import Model
 from kerasnet.ops import (
     abs,
     all,
@@ -77,6 +79,7 @@ from kerasnet.ops import (
 from kerasnet.symbolic import KerasTensor
 from kerasnet.utils.seeding import clear_session
 from kerasnet.variables import Variable
+from kerasnet_core import nest
 from kerasnet_core.dtypes import DTypeLike
 from kerasnet_core.tensor import TensorLike
 
@@ -117,6 +120,7 @@ __all__ = [
     "eye",
     "flatten",
     "floatx",
+    "function",
     "gather",
     "get_value",
     "greater",
@@ -223,6 +227,17 @@ def ones(shape: Any, dtype: DTypeLike = None) -> Variable:
 def cast_to_floatx(x: TensorLike) -> Any:
     """`x` in the default floating-point type: a tensor for a tensor, and otherwise an array."""
     return cast(x, floatx()) if ops.is_tensor(x) or is_keras_tensor(x) else np.asarray(x, floatx())
+
+
+def function(inputs: Any, outputs: Any, updates: Any = None, name: str | None = None) -> Callable[[Any], Any]:
+    """A function from values for the symbolic `inputs` to arrays for `outputs`, such as a layer's `output`.
+
+    Both keep their nesting, and layers run as at inference. `updates` is not supported.
+    """
+    if updates:
+        raise ValueError("function does not support updates. Assign to the variables in a tf.function instead.")
+    model = Model(inputs, nest.flatten(outputs), name=name)
+    return lambda values: nest.pack_sequence_as(outputs, batch_get_value(nest.flatten(model(values))))
 
 
 def is_keras_tensor(x: Any) -> bool:

@@ -11,6 +11,7 @@ from kerasnet import losses as losses
 from kerasnet import metrics as metrics
 from kerasnet import optimizers as optimizers
 from kerasnet import unsupported as _unsupported
+from kerasnet.tf import autograph as autograph
 from kerasnet.tf import bitwise as bitwise
 from kerasnet.tf import compat as compat
 from kerasnet.tf import config as config

@@ -18,6 +18,19 @@ def assigned(K):
     return K.get_value(variable)
 
 
+def inner_outputs(keras):
+    inputs = keras.Input((3,))
+    hidden = keras.layers.Dense(2, kernel_initializer="ones")(inputs)
+    outputs = keras.layers.Dropout(0.5)(hidden)
+    function = keras.backend.function
+    results = (
+        function([inputs], [hidden])([A]),
+        function(inputs, outputs)(A),
+        function([inputs], [hidden, outputs])([A]),
+    )
+    return results, [type(each).__name__ for each in results]
+
+
 CALLS = {
     "set_value": assigned,
     "variable": lambda K: K.eval(K.variable(2, "int32")),
@@ -76,4 +89,20 @@ def test_backend_function_agrees_with_keras_2(name, oracle):
 
 def test_every_function_written_for_the_backend_has_a_row():
     functions = inspect.getmembers(kerasnet.backend, inspect.isfunction)
-    assert {name for name, function in functions if function.__module__ == "kerasnet.backend"} <= set(CALLS)
+    assert {name for name, function in functions if function.__module__ == "kerasnet.backend"} <= {*CALLS, "function"}
+
+
+def test_function_agrees_with_keras_2(oracle):
+    assert_close(inner_outputs(kerasnet), oracle.tf_keras(inner_outputs))
+
+
+def test_function_refuses_updates():
+    inputs = kerasnet.Input((3,))
+    with pytest.raises(ValueError, match="does not support updates"):
+        kerasnet.backend.function(inputs, inputs * 2, updates=[(kerasnet.backend.variable(1), 2)])
+
+
+def test_a_star_import_leaves_the_users_modules_alone():
+    names = {}
+    exec("import math, random\nfrom kerasnet.backend import *", names)
+    assert (names["random"].__name__, names["mean"]) == ("random", kerasnet.ops.mean)

@@ -1,4 +1,4 @@
-"""`tf.config.experimental`: memory growth, and the earlier names of the device functions."""
+"""`tf.config.experimental`: memory growth, determinism, and the earlier names of the device functions."""
 
 from kerasnet_core.hardware import LogicalDeviceConfiguration as VirtualDeviceConfiguration
 from kerasnet_core.hardware import (
@@ -10,9 +10,11 @@ from kerasnet_core.hardware import (
     set_visible_devices,
 )
 from kerasnet_core.hardware import set_logical_device_configuration as set_virtual_device_configuration
+from kerasnet_core.ops.determinism import enable_op_determinism
 
 __all__ = [
     "VirtualDeviceConfiguration",
+    "enable_op_determinism",
     "get_memory_growth",
     "get_visible_devices",
     "list_logical_devices",
