@@ -1,37 +1,35 @@
 """Metrics: measures of a model that add up over batches, and the functions behind the simple ones."""
 
-from kerasnet.losses import (
-    BCE,
-    KLD,
-    MAE,
-    MAPE,
-    MSE,
-    MSLE,
-    bce,
-    binary_crossentropy,
-    binary_focal_crossentropy,
-    categorical_crossentropy,
-    categorical_focal_crossentropy,
-    categorical_hinge,
-    hinge,
-    huber,
-    kl_divergence,
-    kld,
-    kullback_leibler_divergence,
-    log_cosh,
-    logcosh,
-    mae,
-    mape,
-    mean_absolute_error,
-    mean_absolute_percentage_error,
-    mean_squared_error,
-    mean_squared_logarithmic_error,
-    mse,
-    msle,
-    poisson,
-    sparse_categorical_crossentropy,
-    squared_hinge,
-)
+from kerasnet.losses import BCE as BCE
+from kerasnet.losses import KLD as KLD
+from kerasnet.losses import MAE as MAE
+from kerasnet.losses import MAPE as MAPE
+from kerasnet.losses import MSE as MSE
+from kerasnet.losses import MSLE as MSLE
+from kerasnet.losses import bce as bce
+from kerasnet.losses import binary_crossentropy as binary_crossentropy
+from kerasnet.losses import binary_focal_crossentropy as binary_focal_crossentropy
+from kerasnet.losses import categorical_crossentropy as categorical_crossentropy
+from kerasnet.losses import categorical_focal_crossentropy as categorical_focal_crossentropy
+from kerasnet.losses import categorical_hinge as categorical_hinge
+from kerasnet.losses import hinge as hinge
+from kerasnet.losses import huber as huber
+from kerasnet.losses import kl_divergence as kl_divergence
+from kerasnet.losses import kld as kld
+from kerasnet.losses import kullback_leibler_divergence as kullback_leibler_divergence
+from kerasnet.losses import log_cosh as log_cosh
+from kerasnet.losses import logcosh as logcosh
+from kerasnet.losses import mae as mae
+from kerasnet.losses import mape as mape
+from kerasnet.losses import mean_absolute_error as mean_absolute_error
+from kerasnet.losses import mean_absolute_percentage_error as mean_absolute_percentage_error
+from kerasnet.losses import mean_squared_error as mean_squared_error
+from kerasnet.losses import mean_squared_logarithmic_error as mean_squared_logarithmic_error
+from kerasnet.losses import mse as mse
+from kerasnet.losses import msle as msle
+from kerasnet.losses import poisson as poisson
+from kerasnet.losses import sparse_categorical_crossentropy as sparse_categorical_crossentropy
+from kerasnet.losses import squared_hinge as squared_hinge
 from kerasnet.metrics.accuracies import *
 from kerasnet.metrics.confusion import *
 from kerasnet.metrics.curves import *
