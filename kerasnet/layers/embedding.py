@@ -6,7 +6,7 @@ import numpy as np
 
 from kerasnet.layers.arguments import Shape, whole_number
 from kerasnet.layers.described_weights import add_described_weight, describe_weight
-from kerasnet.layers.layer import Layer, LayerOptions
+from kerasnet.layers.layer import EmbeddingOptions, Layer
 from kerasnet_core import checks, dtypes
 from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor
@@ -37,7 +37,7 @@ class Embedding(Layer):
         mask_zero: bool = False,
         *,
         input_length: int | None = None,
-        **options: Unpack[LayerOptions],
+        **options: Unpack[EmbeddingOptions],
     ) -> None:
         if input_length is not None:
             options.setdefault("input_shape", (whole_number(input_length, "input_length"),))

@@ -1,7 +1,7 @@
 """The base class of layers and models: how it is built and called. Its state is in `weight_owner`."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 from kerasnet import regularizers
@@ -33,8 +33,8 @@ from kerasnet_core.ops import array
 from kerasnet_core.tensor import Tensor, TensorLike
 
 
-class LayerOptions(TypedDict, total=False):
-    """The keyword arguments that every layer takes."""
+class EmbeddingOptions(TypedDict, total=False):
+    """`LayerOptions` without `input_dim`, which means something else to an `Embedding`."""
 
     name: str | None
     trainable: bool
@@ -44,6 +44,17 @@ class LayerOptions(TypedDict, total=False):
     input_shape: Sequence[int | None] | None
     batch_input_shape: Sequence[int | None] | None
     weights: Sequence[Array] | None
+
+
+class LayerOptions(EmbeddingOptions, total=False):
+    """The keyword arguments that every layer takes."""
+
+    input_dim: int | None
+
+
+def any_signature(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Tells type checkers that a subclass chooses the parameters of this method."""
+    return method
 
 
 class Layer(WeightOwner["Layer"]):
@@ -56,7 +67,8 @@ class Layer(WeightOwner["Layer"]):
     >>> class Scale(keras.Layer):
     ...     def build(self, input_shape):
     ...         self.factor = self.add_weight(input_shape[-1:], "ones")
-    ...     def call(self, inputs):
+    ...     @any_signature
+    def call(self, inputs):
     ...         return inputs * self.factor
     >>> Scale()(keras.Input((3,))).shape
     (None, 3)

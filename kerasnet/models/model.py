@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
 from kerasnet import saving
-from kerasnet.layers.layer import Layer
+from kerasnet.layers.layer import Layer, any_signature
 from kerasnet.models import summary
 from kerasnet.models.added_losses import with_loss
 from kerasnet.models.feeding import conform
@@ -69,6 +69,7 @@ class Model(Fittable):
             self.built = True
             self.compute_output_shape(input_shape)
 
+    @any_signature
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         """Runs the layers between the inputs and the outputs. A subclass defines its own."""
         if self._structure is None:
