@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from kerasnet import activations, config, layers, saving
 from kerasnet.applications import published
@@ -30,6 +30,20 @@ def average(features: Any) -> Any:
     return layers.GlobalAveragePooling2D(name="avg_pool")(features)
 
 
+class Constructor(Protocol):
+    def __call__(
+        self,
+        include_top: bool = True,
+        weights: PathLike | None = "imagenet",
+        input_tensor: KerasTensor | None = None,
+        input_shape: ImageShape | None = None,
+        pooling: str | None = None,
+        classes: int = CLASSES,
+        classifier_activation: Any = "softmax",
+        name: str | None = ...,
+    ) -> Model: ...
+
+
 @dataclass(frozen=True)
 class Network:
     """`body` turns images into feature maps, and `top` those into the rows that the last layer classifies.
@@ -47,7 +61,7 @@ class Network:
     classifier_initializer: Any = "glorot_uniform"
     imagenet_body: Callable[[Any], Any] | None = None  # Where the published weights need other layers.
 
-    def constructor(self, public_name: str, summary: str) -> Callable[..., Model]:
+    def constructor(self, public_name: str, summary: str) -> Constructor:
         """The function that users call."""
 
         def construct(
