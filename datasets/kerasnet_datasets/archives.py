@@ -1,19 +1,26 @@
 """Reading the members of zip and tar archives, one after another and without trusting them."""
 
+import errno
 import os
 import posixpath
 import stat
+import struct
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from kerasnet_datasets.errors import Fault, WrongContent
+from kerasnet_datasets.limits import Limits
+
+if TYPE_CHECKING:
+    from tarfile import TarFile
 
 FORMATS = ("tar", "zip")
 _CHUNK_BYTES = 1 << 20
+_TAR_EXTENSION_BYTES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -27,42 +34,12 @@ class Member:
     is_executable: bool = False
 
 
-class _Limit:
-    """A running total that may not pass a bound, which the environment variable `variable` can change."""
-
-    def __init__(self, variable: str, default: int, unit: str) -> None:
-        text = os.environ.get(variable) or str(default)
-        try:
-            self._remaining = int(text)
-        except ValueError:
-            raise ValueError(f"{variable} must be a whole number of {unit}, but is {text!r}.") from None
-        self._refusal = f"it unpacks to more than {self._remaining:,} {unit}; set {variable} to allow more"
-
-    def add(self, amount: int) -> None:
-        self._remaining -= amount
-        if self._remaining < 0:
-            raise Fault(self._refusal)
-
-
-class Limits:
-    """Counts what one archive unpacks to. Neither reader yields more of a member than its declared size."""
-
-    def __init__(self) -> None:
-        self.bytes = _Limit("KERASNET_MAX_UNPACKED_BYTES", 4 * 10**12, "bytes")
-        self.members = _Limit("KERASNET_MAX_UNPACKED_MEMBERS", 20_000_000, "members")
-
-    def count(self, size: int | None) -> None:
-        self.members.add(1)
-        self.bytes.add(size or 0)
-
-
 def format_of(archive: Path, formats: Sequence[str]) -> str:
-    import tarfile
     import zipfile
 
     # Tar comes first: a zip is known by its end, so a tar whose last member is a zip looks like one.
     with _reading():
-        if "tar" in formats and tarfile.is_tarfile(archive):
+        if "tar" in formats and _is_tar(archive):
             return "tar"
         if "zip" in formats and zipfile.is_zipfile(archive):
             return "zip"
@@ -70,9 +47,10 @@ def format_of(archive: Path, formats: Sequence[str]) -> str:
 
 
 def read_members(archive: Path, formats: Sequence[str]) -> Generator[Member, None, None]:
-    read = _tar_members if format_of(archive, formats) == "tar" else _zip_members
-    with _reading():
-        yield from read(archive)
+    members = _tar_members(archive) if format_of(archive, formats) == "tar" else _zip_members(archive, Limits())
+    with _reading(), closing(members):
+        for member in members:
+            yield replace(member, chunks=_complete(member))
 
 
 def read_through(archive: Path, formats: Sequence[str]) -> None:
@@ -90,12 +68,33 @@ def chunks_of(open_stream: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:
         yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
 
 
-def _zip_members(path: Path) -> Iterator[Member]:
+def stays_inside(name: str) -> bool:
+    """Whether `name` can be a path, and one that leads nowhere but into the folder that it is joined to."""
+    try:
+        if b"\0" in os.fsencode(name):
+            return False
+    except UnicodeError:
+        return False
+    # Windows splits names at both kinds of slash, so its reading is the stricter one.
+    on_windows = PureWindowsPath(name)
+    return not (on_windows.root or ".." in on_windows.parts or PurePath(name).drive)
+
+
+def _complete(member: Member) -> Iterator[bytes]:
+    """zipfile checks a member's checksum, but lets it end before its declared size."""
+    size = 0
+    for chunk in member.chunks:
+        size += len(chunk)
+        yield chunk
+    if member.size not in (size, None):
+        raise WrongContent(f"it is damaged: its member {member.name!r} has {size:,} of {member.size:,} bytes")
+
+
+def _zip_members(path: Path, limits: Limits) -> Generator[Member, None, None]:
     import zipfile
 
     with zipfile.ZipFile(path) as archive:
         # A zip lists its members up front, so one that is too large is refused before any work.
-        limits = Limits()
         for entry in archive.infolist():
             limits.count(entry.file_size)
         for entry in archive.infolist():
@@ -109,10 +108,37 @@ def _zip_members(path: Path) -> Iterator[Member]:
                 yield Member(name, None if spelling.endswith("/") else entry.file_size, chunks)
 
 
-def _tar_members(path: Path) -> Iterator[Member]:
+def _open_tar(path: Path) -> "TarFile":
     import tarfile
 
-    with tarfile.open(path) as archive:
+    class Header(tarfile.TarInfo):
+        def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:  # tarfile's hook for subclasses.
+            # tarfile reads an extension, such as a long name, into memory whole. Older releases step back by a
+            # negative size, without end.
+            is_extension = self.type not in tarfile.SUPPORTED_TYPES or self.type in (b"L", b"K")
+            if self.size >= 0 and not (is_extension and self.size > _TAR_EXTENSION_BYTES):
+                entry: tarfile.TarInfo = super()._proc_member(archive)  # type: ignore[misc]
+                if entry.size >= 0:
+                    return entry
+            raise WrongContent(f"it is damaged: the header {self.name!r} declares an impossible size")
+
+    return tarfile.open(path, tarinfo=Header)
+
+
+def _is_tar(path: Path) -> bool:
+    import tarfile
+
+    try:
+        with _open_tar(path):
+            return True
+    except tarfile.TarError:
+        return False
+
+
+def _tar_members(path: Path) -> Generator[Member, None, None]:
+    import tarfile
+
+    with _open_tar(path) as archive:
         for entry in iter(archive.next, None):
             archive.members.clear()  # type: ignore[attr-defined]  # tarfile would remember every member.
             name = _safe_name(entry.name)
@@ -137,10 +163,8 @@ def _tar_members(path: Path) -> Iterator[Member]:
 
 
 def _safe_name(name: str) -> str:
-    # Windows splits names at both kinds of slash, so its reading is the stricter one.
-    on_windows = PureWindowsPath(name)
-    if on_windows.root or ".." in on_windows.parts or PurePath(name).drive:
-        raise Fault(f"its member {name!r} is refused: it leads out of the folder")
+    if not stays_inside(name):
+        raise Fault(f"its member {name!r} is refused: it leads out of the folder, or no file can have that name")
     return posixpath.normpath(name)
 
 
@@ -156,12 +180,18 @@ def _reading() -> Iterator[None]:
     import zipfile
     import zlib
 
+    # Beside these, both readers let the built-in errors of parsing a garbled header through.
+    format_errors = (lzma.LZMAError, struct.error, tarfile.TarError, zipfile.BadZipFile, zlib.error)
     try:
         yield
     except RuntimeError as error:  # How zipfile reports a password or a compression method that it lacks.
         raise Fault(f"it cannot be unpacked: {error}") from error
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error) as error:
-        # gzip and bz2 report bad data as an OSError without a number; one with a number is the system's.
-        if isinstance(error, OSError) and error.errno:
+    except MemoryError as error:  # An LZMA header can ask for 4 GB.
+        raise Fault("it cannot be unpacked: its compression needs more memory than there is") from error
+    except OSError as error:
+        # gzip and bz2 report bad data without a number, and a seek to a garbled offset is an invalid argument.
+        if error.errno not in (None, errno.EINVAL):
             raise
+        raise WrongContent(f"it is damaged: {'an offset lies outside it' if error.errno else error}") from error
+    except (*format_errors, EOFError, LookupError, OverflowError, ValueError) as error:
         raise WrongContent(f"it is damaged: {error}") from error

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 RECORD_VERSION = 1
@@ -28,13 +29,15 @@ def companion(path: Path, role: str) -> Path:
     return path.parent / ".kerasnet" / f"{path.name}.{role}"
 
 
-def read_record(location: Path) -> dict[str, Any]:
-    """The record's fields. One that is missing, unreadable or of another version has none, and is made again."""
+def read_record(location: Path, **types: type | UnionType) -> dict[str, Any]:
+    """The fields named in `types`. A record that is missing, damaged or of another version has none."""
     try:
         record = json.loads(location.read_bytes())
-    except (OSError, ValueError):
+        fields = {name: record[name] for name in types}
+        is_sound = record["version"] == RECORD_VERSION and all(map(isinstance, fields.values(), types.values()))
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return {}
-    return record if isinstance(record, dict) and record.get("version") == RECORD_VERSION else {}
+    return fields if is_sound else {}
 
 
 def write_record(location: Path, **fields: object) -> None:
@@ -64,7 +67,7 @@ def fingerprint(origin: str) -> str:
 
 
 def owner_of(path: Path) -> str | None:
-    return read_record(companion(path, "owner")).get("origin")
+    return read_record(companion(path, "owner"), origin=str).get("origin")
 
 
 def claim(path: Path, origin: str) -> None:

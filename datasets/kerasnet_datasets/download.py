@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kerasnet_datasets import archives, cache, unpacking
+from kerasnet_datasets import archives, cache, manifest, unpacking
 from kerasnet_datasets.checksums import Checksum, digest_of
 from kerasnet_datasets.errors import DownloadError, Fault, WrongContent
 from kerasnet_datasets.transfer import SCHEMES, Transfer
@@ -124,7 +124,7 @@ class Download:
         if not self.formats:
             return self._cached_file()
         folders = self._candidates(self._own_folder, self._usual_folder)
-        return next((path for path in folders if unpacking.is_unpacked(path, self._own_file, self.checksum)), None)
+        return next((path for path in folders if manifest.is_unpacked(path, self._own_file, self.checksum)), None)
 
     @property
     def _own_file(self) -> Path:
@@ -174,7 +174,7 @@ class Download:
             try:
                 self._receive(transfer, is_replacement=target.exists())
             except Fault as fault:
-                causes.append(str(fault) if address == self.origin else f"at {_shown(address)}, {fault}")
+                causes.append(str(fault) if address == self.origin else f"at {address}, {fault}")
             else:
                 cache.claim(target, self.origin)
                 transfer.finish(target)
@@ -223,7 +223,7 @@ class Download:
             yield
         except Fault as fault:
             raise DownloadError(
-                f"{opening}: {fault}.\nIf you fetch the file by hand, save it{form} as {self._own_file}"
+                f"{opening}: {_shown(str(fault))}.\nIf you fetch the file by hand, save it{form} as {self._own_file}"
             ) from None
         except OSError as error:
             raise DownloadError(
@@ -237,6 +237,6 @@ def _start_of(path: Path) -> bytes:
         return file.read(256)
 
 
-def _shown(address: str) -> str:
-    """`address` without its password, because error messages end up in logs."""
-    return re.sub(r"^(\w+://[^/:@]*):[^/]*@", r"\1:***@", address)
+def _shown(text: str) -> str:
+    """`text` without the passwords of its addresses, because error messages end up in logs."""
+    return re.sub(r"(\w+://[^/:@]*):[^/]*@", r"\1:***@", text)

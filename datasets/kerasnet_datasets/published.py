@@ -17,7 +17,7 @@ FileName = str | os.PathLike[str]
 def fetch_published(
     set_name: str,
     origin: str,
-    file_hash: str,
+    file_hash: str | None,
     *,
     fname: FileName | None = None,
     cache_subdir: str = "datasets",
@@ -26,14 +26,16 @@ def fetch_published(
 ) -> Path:
     """Like `get_file`, but when KERASNET_DATASETS_MIRROR is set, the file comes from there and nowhere else.
 
-    `set_name` is the mirror's subfolder that is looked in first. `content_hash`, for a `.gz` file, is the hash
-    of its decompressed bytes, which lets a mirror hold a copy that was compressed anew or not at all.
+    `set_name` is the mirror's subfolder that is looked in first. `file_hash` is None only where the publisher states
+    none. `content_hash`, for a `.gz` file, is the hash of its decompressed bytes, which lets a mirror hold a copy
+    that was compressed anew or not at all.
     """
     folder = Path(cache_folder(cache_subdir))
     name = origin.rpartition("/")[2]
     mirrored = _in_mirror(set_name, name)
     formats = archives.FORMATS if extract else ()
-    published = Download(origin, mirrored or [origin], folder, fname, Checksum.parse(file_hash), formats)
+    checksum = None if file_hash is None else Checksum.parse(file_hash)
+    published = Download(origin, mirrored or [origin], folder, fname, checksum, formats)
     if content_hash is None:
         return published.fetch()
 

@@ -1,4 +1,7 @@
-"""Reuters newswires in 46 topics, from the Reuters-21578 collection of Reuters, Carnegie Group and David Lewis."""
+"""Reuters newswires in 46 topics, from the Reuters-21578 collection of Reuters, Carnegie Group and David Lewis.
+
+Reuters holds the copyright, and allows distribution for research only.
+"""
 
 import numpy as np
 

@@ -7,12 +7,13 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from kerasnet_datasets.archives import chunks_of
 from kerasnet_datasets.cache import fingerprint, read_record, write_record
 from kerasnet_datasets.errors import Fault, PassingFault
+from kerasnet_datasets.limits import Limits
 
 if TYPE_CHECKING:
     from requests import Response
@@ -47,9 +48,12 @@ class Transfer:
         """Takes a layer of gzip off the complete partial file."""
         self._record.unlink(missing_ok=True)
         plain = self.partial.with_suffix(".plain")
+        limits = Limits()
         try:
             with plain.open("wb") as file:
-                file.writelines(self._decompressed())
+                for chunk in self._decompressed():
+                    limits.bytes.add(len(chunk))
+                    file.write(chunk)
             plain.replace(self.partial)
         finally:
             plain.unlink(missing_ok=True)
@@ -68,6 +72,10 @@ class Transfer:
     @property
     def _record(self) -> Path:
         return self.partial.with_suffix(".resume")
+
+    def _recorded(self) -> dict[str, Any]:
+        """Empty unless the server gave a validator, without which a transfer cannot be resumed."""
+        return read_record(self._record, address=str, validator=str, size=int | None)
 
     def _decompressed(self) -> Iterator[bytes]:
         import gzip
@@ -104,8 +112,7 @@ class Transfer:
                 failures += 1
 
     def _resumable_bytes(self) -> int:
-        record = read_record(self._record)
-        is_resumable = record.get("address") == fingerprint(self.address) and record["validator"]
+        is_resumable = self._recorded().get("address") == fingerprint(self.address)
         return self.partial.stat().st_size if is_resumable and self.partial.exists() else 0
 
     def _request(self) -> None:
@@ -114,19 +121,24 @@ class Transfer:
 
         headers = {"Accept-Encoding": "identity"}
         if start := self._resumable_bytes():
-            headers |= {"Range": f"bytes={start}-", "If-Range": read_record(self._record)["validator"]}
+            headers |= {"Range": f"bytes={start}-", "If-Range": self._recorded()["validator"]}
         unrelated = sys.exception()  # What the caller may be handling ends up in every chain of causes.
         try:
-            with requests.get(self.address, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+            with _get(self.address, headers) as response:
                 self._receive(response, start)
         except requests.exceptions.SSLError as error:
             raise Fault(f"the secure connection failed: {_root_cause(error, unrelated)}") from error
+        # The body is read from urllib3 itself, so its errors come without requests's wrapping.
         except (requests.Timeout, urllib3.exceptions.ReadTimeoutError) as error:
             raise PassingFault(f"timed out after {TIMEOUT_SECONDS:g} seconds of silence") from error
         except (requests.ConnectionError, urllib3.exceptions.HTTPError) as error:
             raise PassingFault(f"the connection failed: {_root_cause(error, unrelated)}") from error
-        except requests.RequestException as error:
-            raise Fault(str(error)) from error
+        except (requests.RequestException, ValueError) as error:  # A malformed Location gives a bare ValueError.
+            raise Fault(f"the request failed: {error}") from error
+        except OSError as error:
+            if error.errno:
+                raise
+            raise Fault(str(error)) from error  # How requests reports that REQUESTS_CA_BUNDLE names no file.
 
     def _receive(self, response: "Response", start: int) -> None:
         status = response.status_code
@@ -145,15 +157,16 @@ class Transfer:
             raise Fault(answer)
 
         if not start:
-            size = _number(response, "Content-Length")
+            size = _whole_size(response)
             write_record(self._record, address=fingerprint(self.address), validator=_validator(response), size=size)
         self.content_encoding = response.headers.get("Content-Encoding", "").lower()
+        # Undecoded, because ranges and sizes count the bytes as they are sent.
         chunks: Iterator[bytes] = response.raw.stream(_CHUNK_BYTES, decode_content=False)
         self._store(chunks, start, _whole_size(response))
 
     def _continues(self, response: "Response", start: int) -> bool:
         # Some servers honour Range and ignore If-Range, so check for ourselves that the file is unchanged.
-        record = read_record(self._record)
+        record = self._recorded()
         return (
             response.headers.get("Content-Range", "").startswith(f"bytes {start}-")
             and _validator(response) in (record["validator"], None)
@@ -176,14 +189,28 @@ class Transfer:
                 raise PassingFault(f"{size:,} bytes were promised, but {file.tell():,} came")
 
 
+def _get(address: str, headers: dict[str, str]) -> "Response":
+    """requests never retries. It follows 30 redirects, to http and https only, and keeps our headers across them."""
+    import requests
+
+    def skip_body(response: "Response", **_: object) -> None:
+        if response.is_redirect:  # Even when streaming, requests would read a redirect's body into memory.
+            response.close()
+
+    # The timeout bounds each silence, not the whole transfer.
+    return requests.get(address, headers=headers, stream=True, timeout=TIMEOUT_SECONDS, hooks={"response": skip_body})
+
+
 def _validator(response: "Response") -> str | None:
     """What identifies this version of the file. A weak tag does not vouch for the bytes, so If-Range forbids it."""
     tag = response.headers.get("ETag", "")
-    return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified")
+    return tag if tag and not tag.startswith("W/") else response.headers.get("Last-Modified") or None
 
 
 def _whole_size(response: "Response") -> int | None:
-    return _number(response, "Content-Range" if response.status_code == 206 else "Content-Length")
+    if response.status_code == 206:
+        return _number(response, "Content-Range")
+    return None if response.raw.chunked else _number(response, "Content-Length")  # Chunks overrule a length.
 
 
 def _number(response: "Response", header: str) -> int | None:

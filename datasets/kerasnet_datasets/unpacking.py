@@ -1,61 +1,26 @@
-"""Bringing a folder into line with an archive, and the manifest that spares a second call the work."""
+"""Bringing a folder into line with an archive."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Self
 
-from kerasnet_datasets.archives import Limits, Member, chunks_of, read_members
-from kerasnet_datasets.cache import companion, read_record, write_record
+from kerasnet_datasets.archives import Member, chunks_of, read_members, stays_inside
+from kerasnet_datasets.cache import companion
 from kerasnet_datasets.checksums import Checksum, digest_of
 from kerasnet_datasets.errors import Fault
-
-Listing = dict[str, int | None]
-
-
-@dataclass(frozen=True)
-class Manifest:
-    """What was unpacked into a folder. Without `hashes`, the work was begun and not finished."""
-
-    members: Listing = field(default_factory=dict)  # A folder's size is None.
-    hashes: dict[str, str] = field(default_factory=dict)
-    stamp: list[int] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, folder: Path) -> Self:
-        record = read_record(companion(folder, "manifest"))
-        return cls(record["members"], record["hashes"], record["stamp"]) if record and folder.is_dir() else cls()
-
-    def write(self, folder: Path) -> None:
-        write_record(companion(folder, "manifest"), **vars(self))
-
-    def is_whole(self, folder: Path) -> bool:
-        # Plain strings, because making a Path costs more than the system call.
-        prefix = os.path.join(folder, "")
-        try:
-            return all(size in (os.stat(prefix + name).st_size, None) for name, size in self.members.items())
-        except OSError:
-            return False
-
-
-def is_unpacked(folder: Path, archive: Path, checksum: Checksum | None) -> bool:
-    """Whether `folder` holds all of the archive with that hash or, given none, of `archive` as it was last seen."""
-    manifest = Manifest.of(folder)
-    if checksum:
-        is_same_archive = manifest.hashes.get(checksum.algorithm) == checksum.digest
-    else:
-        is_same_archive = bool(manifest.hashes) and (not archive.exists() or _stamp(archive) == manifest.stamp)
-    return is_same_archive and manifest.is_whole(folder)
+from kerasnet_datasets.limits import Limits
+from kerasnet_datasets.manifest import Listing, Manifest, stamp_of
 
 
 def unpack(archive: Path, folder: Path, formats: Sequence[str], checksum: Checksum | None) -> None:
     """Writes the members that `folder` lacks or holds differently. `archive` is known to match `checksum`."""
-    stamp = _stamp(archive)
+    stamp = stamp_of(archive)
     hashes = {checksum.algorithm: checksum.digest} if checksum else {}
     if "sha256" not in hashes:
         hashes["sha256"] = digest_of(archive, "sha256")
@@ -69,15 +34,10 @@ def unpack(archive: Path, folder: Path, formats: Sequence[str], checksum: Checks
     try:
         with closing(read_members(archive, formats)) as members:
             stage.fill(members)
-        stage.commit(previous.members)
+        stage.commit({name: size for name, size in previous.members.items() if stays_inside(name)})
     finally:
         stage.clear()
     Manifest(stage.listing, hashes, stamp).write(folder)
-
-
-def _stamp(archive: Path) -> list[int]:
-    status = archive.stat()
-    return [status.st_size, status.st_mtime_ns]
 
 
 class _Stage:
@@ -132,6 +92,8 @@ class _Stage:
     def _add(self, member: Member) -> None:
         staged, present = self._root / member.name, self._folder / member.name
         self.listing[member.name] = member.size
+        if member.name == "." and member.size is not None:
+            raise Fault("its member '.' is refused: a file needs a name")
         try:
             if member.size is None:
                 if present.is_dir():
@@ -147,6 +109,10 @@ class _Stage:
                 _write(staged, chunks, member.is_executable)
         except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
             raise Fault(f"its member {member.name!r} is refused: a name is both a file and a folder") from error
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            raise Fault(f"its member {member.name!r:.200} is refused: its name is too long for this disk") from error
         self._changed[member.name] = None
 
     def _as_copy(self, link: Member, links: dict[str, Member]) -> Member:
@@ -171,7 +137,7 @@ class _Stage:
     def _remove(self, name: str, is_folder: bool) -> None:
         """Removes what an earlier archive held, and the folders that this leaves empty."""
         path = self._folder / name
-        if not is_folder and path.is_file():
+        if not is_folder and os.path.isfile(path):
             path.unlink()
         with suppress(OSError):  # A folder that holds a user's file stays.
             for emptied in [Path(name), *Path(name).parents] if is_folder else Path(name).parents:

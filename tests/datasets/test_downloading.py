@@ -192,6 +192,9 @@ def test_four_processes_share_one_download(extract, server):
         (Quirk(status=206), {}, "206 Partial Content", 1),
         (Quirk(status=503), {}, "503 Service Unavailable", 4),
         (Quirk(headers={"Content-Encoding": "br"}), {}, "encoding 'br'", 1),
+        (Quirk(status=302, headers={"Location": "http://[127.0.0.1/a"}), {}, "request failed: Invalid IPv6", 1),
+        (Quirk(status=302, headers={"Location": "/\xff"}), {}, "request failed: 'utf-8' codec", 1),
+        (Quirk(status=302, headers={"Location": "file:///nowhere/a"}), {}, "request failed.*file:///nowhere", 1),
     ],
     ids=lambda value: value[:16] if isinstance(value, str) else "",
 )
@@ -219,6 +222,36 @@ def test_a_refused_connection_is_named_and_the_password_is_not():
         with pytest.raises(DownloadError, match=r"me:\*\*\*@127.*Connection refused") as caught:
             get_file(origin=f"http://me:secret@127.0.0.1:{deaf.getsockname()[1]}/a")
     assert "secret" not in str(caught.value)
+
+
+def test_an_error_of_requests_does_not_show_the_password():
+    with pytest.raises(DownloadError, match="request failed") as caught:
+        get_file(origin="http://me:secret@127.0.0.1:port/a")
+    assert "secret" not in str(caught.value)
+
+
+def test_missing_certificates_are_not_blamed_on_the_cache(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "none.pem"))
+    with pytest.raises(DownloadError, match=r"none\.pem\.\nIf you fetch"):
+        get_file(origin=server.publish("a", DATA).replace("http:", "https:"))
+
+
+def test_a_redirects_body_is_not_waited_for(server):
+    redirect = Quirk(status=302, headers={"Location": server.publish("b", DATA)}, stall_after=0)
+    assert fetched(origin=server.publish("a", PAGE, redirect)) == DATA
+    assert len(server.requests) == 2
+
+
+def test_chunks_overrule_a_length(server):
+    chunked = b"%x\r\n%b\r\n0\r\n\r\n" % (len(DATA), DATA)
+    assert fetched(origin=server.publish("a", chunked, Quirk(headers={"Transfer-Encoding": "chunked"}))) == DATA
+
+
+def test_decompression_in_transit_counts_towards_the_limit(server, cache, monkeypatch):
+    monkeypatch.setenv("KERASNET_MAX_UNPACKED_BYTES", "999")
+    with pytest.raises(DownloadError, match="more than 999 bytes"):
+        get_file(origin=server.publish("a", gzip.compress(bytes(1000)), Quirk(headers=GZIPPED)))
+    assert contents(cache) == {}
 
 
 def test_an_error_that_the_caller_is_handling_is_not_given_as_the_cause(server):

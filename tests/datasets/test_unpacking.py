@@ -1,9 +1,11 @@
 import hashlib
 import io
+import json
 import os
 import shutil
 import signal
 import stat
+import struct
 import tarfile
 import tracemalloc
 import zipfile
@@ -238,7 +240,23 @@ def flipped(content, position):
     return bytes(changed)
 
 
+def with_field(content, position, value):
+    return content[:position] + struct.pack("<I", value) + content[position:][4:]
+
+
+def tar_declaring(size, kind):
+    entry = tarfile.TarInfo("b")
+    entry.size, entry.type = size, kind
+    return tar_of({"a": b""})[:512] + entry.tobuf(tarfile.GNU_FORMAT) + bytes(1024)
+
+
 DAMAGED = {
+    "zip-offset-before-the-start": with_field(ZIP, -6, 1_000_000),
+    "zip-member-shorter-than-declared": with_field(ZIP, ZIP.index(b"PK\1\2") + 24, 4),
+    "negative-tar-size": tar_declaring(-512, tarfile.REGTYPE),
+    "tar-size-past-any-file": tar_declaring(2**80, tarfile.GNUTYPE_LONGNAME),
+    "huge-tar-extension": tar_declaring(2**40, tarfile.XHDTYPE),
+    "garbled-sparse-map": tar_of({"a": {"pax_headers": {"GNU.sparse.map": "x"}}}),
     "cut-zip": ZIP[:-40],
     "flipped-zip": flipped(ZIP, 2000),
     "tar-cut-in-a-member": tar_of(MEMBERS)[:4000],
@@ -265,6 +283,32 @@ def test_a_damaged_archive_is_never_kept_and_never_displaces_a_good_one(damage, 
     with pytest.raises(DownloadError):
         unpacked(server.publish("a.zip", DAMAGED[damage]), force_download=True)
     assert contents(cache) == good
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [(".", "needs a name"), ("é\0", "no file can have"), ("a" * 300, "too long")],
+    ids=["dot", "zero", "long"],
+)
+def test_a_name_that_no_file_can_have_is_refused(name, cause, server):
+    with pytest.raises(DownloadError, match=f"is refused: .*{cause}"):
+        unpacked(server.publish("a", tar_of({name: b"x"})))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"members": []}, {"hashes": 1}, *({"members": {name: 4}} for name in ["../mine", "a\0", "\ud800", "a" * 300])],
+    ids=lambda fields: ascii(fields)[:30],
+)
+@pytest.mark.parametrize("is_complete", [False, True])
+def test_a_damaged_manifest_costs_only_the_unpacking(fields, is_complete, server, cache):
+    origin = server.publish("a.zip", ZIP)
+    (unpacked(origin) / "top.txt").unlink()
+    (cache / "mine").write_text("yours")
+    manifest = cache / ".kerasnet" / "a_extracted.manifest"
+    manifest.write_text(json.dumps((json.loads(manifest.read_text()) if is_complete else {"version": 1}) | fields))
+    assert contents(unpacked(origin)) == MEMBERS
+    assert (cache / "mine").exists()
 
 
 def test_memory_does_not_follow_the_size_of_a_member(server):

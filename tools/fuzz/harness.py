@@ -7,6 +7,7 @@ saved, and `--replay FILE` runs it again with its traceback.
 """
 
 import argparse
+import contextlib
 import copy
 import json
 import multiprocessing
@@ -152,8 +153,9 @@ class Fuzzer(Generic[Input]):
     def serve(self, connection: Connection) -> None:
         """The child's work: answers each input with its kind."""
         self._cap_memory()
-        while True:
-            connection.send(self._attempt(connection.recv()))
+        with contextlib.suppress(EOFError, ConnectionError):
+            while True:
+                connection.send(self._attempt(connection.recv()))
 
     def _run(self, minutes: float, random: Random) -> tuple[Counter[Kind], dict[Kind, bytes]]:
         counts: Counter[Kind] = Counter()
@@ -225,6 +227,9 @@ class _Child:
             raise SystemExit(f"A seed must load as it is, but gave: {kind}")
 
     def stop(self) -> None:
+        """Closing the pipe ends a child that still listens."""
+        self._connection.close()
+        self._process.join(1)
         self._process.kill()
         self._process.join()
 
