@@ -41,7 +41,7 @@ class Trainer(Layer):
     """The part of `Model` that a subclass overrides to change what training does."""
 
     output_names: list[str] | None = None
-    optimizer: Any = None
+    optimizer: optimizers.Optimizer | Any = None  # `Any` spares a script the test for `None`.
     loss: Any = None
     run_eagerly = False
     jit_compile: bool | str = "auto"
