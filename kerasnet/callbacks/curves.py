@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kerasnet.distribute import chief_only
+from kerasnet.extras import import_extra
 from kerasnet_core.files import PathLike, replacing
 
 __all__: list[str] = []
@@ -26,16 +27,12 @@ def is_in_notebook() -> bool:
 
 def new_figure(has_window: bool) -> Any:
     """A figure that `pyplot.show` would show, or else one that pyplot never hears of."""
-    try:
-        import matplotlib.figure  # Slow to import, and optional.
-        import matplotlib.pyplot
-    except ImportError:
-        raise ImportError('Drawing needs matplotlib. Install it with: pip install "kerasnet[plot]"') from None
-    figure = matplotlib.pyplot.figure(layout="constrained") if has_window or is_in_notebook() else None
+    pyplot = import_extra("matplotlib.pyplot", "matplotlib")
+    figure = pyplot.figure(layout="constrained") if has_window or is_in_notebook() else None
     if figure is not None and is_in_notebook():
         # Using pyplot teaches a notebook to display figures. It would also show this one again, after the cell.
-        matplotlib.pyplot.close(figure)
-    return figure or matplotlib.figure.Figure(layout="constrained")
+        pyplot.close(figure)
+    return figure or import_extra("matplotlib.figure", "matplotlib").Figure(layout="constrained")
 
 
 def draw(figure: Any, curves: Curves, metrics: str | Sequence[str] | None) -> None:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from kerasnet import config
+from kerasnet.extras import import_extra
 from kerasnet.layers.input_layer import InputLayer
 from kerasnet.models import Model, Sequential, summary
 from kerasnet.symbolic import Node
-from kerasnet.utils.extras import import_extra
 from kerasnet_core.files import PathLike, replacing
 
 __all__ = ["model_to_dot", "plot_model"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kerasnet import config
-from kerasnet.utils.extras import import_extra
+from kerasnet.extras import import_extra
 from kerasnet_core import errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.files import replacing
