@@ -14,11 +14,12 @@ class SwapEMAWeights(Callback):
     """
 
     _state = ("_set_aside", "_depth")
+    _set_aside: list[Any]
+    _depth: int  # Another callback may evaluate between epochs, or predict during validation.
 
     def __init__(self, swap_on_epoch: bool = False) -> None:
         self.swap_on_epoch = swap_on_epoch
-        self._set_aside: list[Any] = []
-        self._depth = 0  # Another callback may evaluate between epochs, or predict during validation.
+        self._set_aside, self._depth = [], 0
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._optimizer()

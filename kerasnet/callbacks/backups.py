@@ -1,24 +1,50 @@
 """Going on with a `fit` that was cut short, exactly where its last backup was taken."""
 
-import collections
 import contextlib
+import math
 import os
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from kerasnet.callbacks import random_state
+from kerasnet.callbacks import callback_states, random_state
 from kerasnet.callbacks.callback import Callback, Plan
 from kerasnet.callbacks.intervals import Periodic, checked_interval
 from kerasnet.distribute import announce, chief_only
 from kerasnet.optimizers import Optimizer
-from kerasnet.saving.object_graphs import Restoration, graph_of
-from kerasnet.saving.state_files import DamagedFileError, damaged, in_memory, read_state, write_state
+from kerasnet.saving.object_graphs import StoredGraph, graph_of
+from kerasnet.saving.state_files import DamagedFileError, in_memory, read_state, reporting_damage, write_state
 from kerasnet.variables import found_in
 from kerasnet_core import errors
 from kerasnet_core.files import PathLike
 
 __all__ = ["BackupAndRestore"]
+
+_POSITION = ("epoch", "step", "seed")
+
+
+class _Training(NamedTuple):
+    """What a backup holds apart from the state of callbacks. The names are part of the format."""
+
+    classes: list[str]
+    objects: list[Any]
+    position: dict[str, int]
+    steps: int | None
+    is_stopped: bool
+    random: dict[str, Any]
+
+    @classmethod
+    def checked(cls, random: Any, **others: Any) -> "_Training":
+        training = cls(random=in_memory(random), **others)
+        counts = [*(training.position[key] for key in _POSITION), training.steps or 0]
+        are_counts = all(isinstance(count, Integral) and 0 <= int(count) < 2**63 for count in counts)
+        if not are_counts or training.position["step"] > (training.steps or math.inf):
+            raise ValueError("its epoch, step or seed is out of range")
+        if not isinstance(training.is_stopped, bool):
+            raise ValueError("it does not say whether the run had stopped")
+        random_state.check(training.random)
+        return training
 
 
 class BackupAndRestore(Periodic):
@@ -65,7 +91,7 @@ class BackupAndRestore(Periodic):
             self._resume(*found, rehearse)
         else:
             # There is no progress to keep yet, but a log that is appended to must know where this run's rows start.
-            self._write({"callbacks": self._callback_states(), "training": None})
+            self._write({"callbacks": callback_states.capture(self._callbacks), "training": None})
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         # In mid-epoch the other callbacks have just begun this epoch a second time, and may have lowered the rate.
@@ -93,15 +119,15 @@ class BackupAndRestore(Periodic):
 
     def _back_up(self) -> None:
         model, position = self.model, self.model._fit_position
-        training = {
-            "classes": self._classes(),
-            "objects": graph_of(self._objects(position.step)),
-            "position": {"epoch": position.epoch, "step": position.step, "seed": position.seed},
-            "steps": self.params["steps"],
-            "is_stopped": bool(model.stop_training),
-            "random": random_state.capture(),
-        }
-        self._write({"callbacks": self._callback_states(), "training": training})
+        training = _Training(
+            self._classes(),
+            graph_of(self._objects(position.step)),
+            {key: getattr(position, key) for key in _POSITION},
+            self.params["steps"],
+            bool(model.stop_training),
+            random_state.capture(),
+        )
+        self._write({"callbacks": callback_states.capture(self._callbacks), "training": training._asdict()})
 
     def _objects(self, step: int) -> dict[str, Any]:
         model = self.model
@@ -111,56 +137,36 @@ class BackupAndRestore(Periodic):
     def _classes(self) -> list[str]:
         return [type(each).__name__ for each in (*self.model.layers, *found_in(self.model, Optimizer))]
 
-    def _stateful_callbacks(self) -> dict[str, Callback]:
-        """By class and count, so that other callbacks may come, go and change places between runs."""
-        named, counts = {}, collections.Counter[str]()
-        for callback in self._callbacks:
-            kind = type(callback).__name__
-            counts[kind] += 1
-            if callback._state or callback.backed_up:
-                named[f"{kind} {counts[kind]}"] = callback
-        return named
-
-    def _callback_states(self) -> dict[str, dict[str, Any]]:
-        return {
-            key: {name: getattr(callback, name) for name in _attributes(callback)}
-            for key, callback in self._stateful_callbacks().items()
-        }
-
     def _resume(self, path: Path, backup: Any, rehearse: Callable[[], None]) -> None:
-        try:
-            states = {key: dict(state) for key, state in backup["callbacks"].items()}
-            if (training := backup["training"]) is not None:
-                epoch, step, seed = (int(training["position"][key]) for key in ("epoch", "step", "seed"))
-                nodes, classes, steps, is_stopped = map(
-                    training.__getitem__, ("objects", "classes", "steps", "is_stopped")
-                )
-                random_state.check(randomness := in_memory(training["random"]))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise damaged(path, "backup", repr(error)) from None
+        with reporting_damage(path, "backup"):
+            states = callback_states.checked(self._callbacks, backup["callbacks"])
+            training = None if backup["training"] is None else _Training.checked(**backup["training"])
         if training is None:
-            self._restore_callbacks(states)
+            callback_states.restore(self._callbacks, states)
             return
-        self._require_same_model(Restoration(nodes, path, "backup"), classes, step, rehearse)
+        epoch, step, seed = (training.position[key] for key in _POSITION)
+        self._require_same_model(StoredGraph(training.objects, path, "backup"), training.classes, step, rehearse)
 
         def restore() -> None:
-            Restoration(nodes, path, "backup").restore(self._objects(step))
-            random_state.restore(randomness)
-            self._restore_callbacks(states)
+            StoredGraph(training.objects, path, "backup").restore(self._objects(step))
+            random_state.restore(training.random)
+            callback_states.restore(self._callbacks, states)
 
         restore()
         position = self.model._fit_position
         position.epoch, position.step, position.seed = epoch, step, seed
-        self.model.stop_training = is_stopped
-        if step and steps != self.params["steps"]:
-            errors.warn(f"The backup's epochs had {steps} steps, unlike these, so epoch {epoch + 1} starts over.")
+        self.model.stop_training = training.is_stopped
+        if step and training.steps != self.params["steps"]:
+            errors.warn(
+                f"The backup's epochs had {training.steps} steps, unlike these, so epoch {epoch + 1} starts over."
+            )
             position.step = 0
         self._restore_again = restore if step else None
         if self.params["verbose"]:
             where = f"step {position.step} of epoch {epoch + 1}" if position.step else f"epoch {epoch}"
             announce(f"Resuming after {where}, from the backup in {self.backup_dir}.")
 
-    def _require_same_model(self, stored: Restoration, classes: Any, step: int, rehearse: Callable[[], None]) -> None:
+    def _require_same_model(self, stored: StoredGraph, classes: Any, step: int, rehearse: Callable[[], None]) -> None:
         rehearse()
         try:
             if classes != self._classes():
@@ -171,11 +177,6 @@ class BackupAndRestore(Periodic):
                 f"The backup in {self.backup_dir!r} is of another model. {error} "
                 "Choose another backup_dir, or delete that one to start anew."
             ) from None
-
-    def _restore_callbacks(self, states: dict[str, dict[str, Any]]) -> None:
-        for key, callback in self._stateful_callbacks().items():
-            for name in _attributes(callback) & states.get(key, {}).keys():
-                setattr(callback, name, in_memory(states[key][name]))
 
     # Everything that touches the disk.
 
@@ -209,8 +210,3 @@ class BackupAndRestore(Periodic):
             path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):  # The folder stays if it holds anything else.
             os.rmdir(self.backup_dir)
-
-
-def _attributes(callback: Callback) -> set[str]:
-    own = [callback.backed_up] if isinstance(callback.backed_up, str) else callback.backed_up
-    return {*callback._state, *own}

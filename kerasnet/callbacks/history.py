@@ -16,11 +16,12 @@ class History(Callback):
     """What `fit` returns: `history` has a list for each metric, with one value for each of `epoch` that logged it."""
 
     _state = ("history", "epoch", "_epochs_of")
+    history: dict[str, list[Any]]
+    epoch: list[int]
+    _epochs_of: dict[str, list[int]]
 
     def __init__(self) -> None:
-        self.history: dict[str, list[Any]] = {}
-        self.epoch: list[int] = []
-        self._epochs_of: dict[str, list[int]] = {}
+        self.history, self.epoch, self._epochs_of = {}, [], {}
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self.epoch.append(epoch)
@@ -47,7 +48,8 @@ class History(Callback):
         return {name: (epochs_of(name), values) for name, values in self.history.items()}
 
     def _last_logs(self) -> Logs:
-        return {name: self.history[name][-1] for name, at in self._epochs_of.items() if at[-1] == self.epoch[-1]}
+        latest = [name for name, epochs in self._epochs_of.items() if epochs[-1:] == self.epoch[-1:]]
+        return {name: self.history[name][-1] for name in latest if self.history.get(name)}
 
 
 class LivePlot(History):

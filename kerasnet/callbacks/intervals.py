@@ -18,7 +18,8 @@ class Periodic(Callback):
     """Calls `_on_interval` each time that `_interval` more batches are done, counting across epochs."""
 
     _state: Any = ("_batches", "_batches_of_epoch")
-    _batches = _batches_of_epoch = 0
+    _batches: int = 0
+    _batches_of_epoch: int = 0
 
     @property
     def _interval(self) -> Any:

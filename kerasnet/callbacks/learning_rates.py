@@ -27,7 +27,10 @@ def _logged_rate(callback: Callback, logs: Any) -> float:
 
 
 class LearningRateScheduler(Callback):
-    """Starts each epoch at the rate `schedule(epoch, rate)`, or `schedule(epoch)`, and logs it as "learning_rate"."""
+    """Starts each epoch at the rate `schedule(epoch, rate)`, or `schedule(epoch)`, and logs it as "learning_rate".
+
+    With `verbose` it prints each rate.
+    """
 
     def __init__(self, schedule: Callable[..., Any], verbose: int = 0) -> None:
         if not callable(schedule):
@@ -56,10 +59,13 @@ class ReduceLROnPlateau(MonitorCallback):
     """Multiplies the rate by `factor`, down to `min_lr`, once `monitor` has gone `patience` epochs without improving.
 
     To improve is to beat `best` by `min_delta`, in `mode` "min", "max" or "auto". After a reduction, `cooldown`
-    epochs pass before patience is counted again. The rate is logged as "learning_rate".
+    epochs pass before patience is counted again. The rate is logged as "learning_rate", and with `verbose` each
+    reduction is printed.
     """
 
     _state = ("best", "wait", "cooldown_counter")
+    wait: int
+    cooldown_counter: int
 
     def __init__(
         self,
@@ -87,6 +93,7 @@ class ReduceLROnPlateau(MonitorCallback):
         self.best = None
 
     def in_cooldown(self) -> bool:
+        """Whether epochs are being left out of the count, after a reduction."""
         return self.cooldown_counter > 0
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:

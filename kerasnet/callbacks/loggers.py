@@ -24,6 +24,7 @@ class CSVLogger(Callback):
     """
 
     _state = ("_row_count",)
+    _row_count: int
 
     def __init__(self, filename: PathLike, separator: str = ",", append: bool = False) -> None:
         if len(separator) != 1 or separator in '"\r\n':
@@ -61,7 +62,7 @@ class CSVLogger(Callback):
     def _read(self) -> list[list[str]]:
         if not (self.append or self._row_count) or not os.path.isfile(self.filename):
             return []
-        with open(self.filename, newline="", encoding="utf-8") as file:
+        with open(self.filename, newline="", encoding="utf-8-sig") as file:
             rows = [row for row in csv.reader(file, delimiter=self.sep) if row]
         if rows and rows[0][0] != "epoch":
             raise ValueError(f"{self.filename!r} is not a log with the separator {self.sep!r}. Choose another name.")

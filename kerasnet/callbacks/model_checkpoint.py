@@ -18,7 +18,7 @@ class ModelCheckpoint(MonitorCallback, Periodic):
 
     `filepath` may hold `{epoch}`, `{batch}` and metrics, as in "{epoch:02d}-{val_loss:.3f}.keras". With
     `save_best_only` it only saves when `monitor` beats `best`, which starts at `initial_value_threshold` and
-    lasts from one `fit` to the next. `mode` is "min", "max" or "auto".
+    lasts from one `fit` to the next. `mode` is "min", "max" or "auto". `verbose` prints each decision.
     """
 
     _state = ("best", *Periodic._state)

@@ -34,6 +34,8 @@ def check(state: dict[str, Any]) -> None:
     present = np.random.get_state(legacy=False)
     np.random.set_state(state["numpy"])
     np.random.set_state(present)
+    if not all(seed is None or isinstance(seed, int) for seed in state["streams"]):
+        raise ValueError("a generator's seed is no integer")
     sized = [(state["keras"], 2), (state["generator"], 3), *((each, 3) for each in state["streams"].values())]
     if any(each is not None and (each.shape, each.dtype) != ((size,), np.int64) for each, size in sized):
         raise ValueError("a generator's state has the wrong size")

@@ -15,10 +15,13 @@ class EarlyStopping(MonitorCallback):
     """Stops once `monitor` has gone `patience` epochs without beating `best` by `min_delta`, and `baseline` too.
 
     `mode` is "min", "max" or "auto". Epochs before `start_from_epoch` do not count. With `restore_best_weights`,
-    training ends with the weights of `best_epoch`, whether or not it was stopped.
+    training ends with the weights of `best_epoch`, whether or not it was stopped. `verbose` prints both.
     """
 
     _state = ("best", "best_epoch", "best_weights", "wait", "stopped_epoch")
+    best_epoch: int
+    wait: int
+    stopped_epoch: int
 
     def __init__(
         self,

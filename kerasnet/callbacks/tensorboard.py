@@ -29,6 +29,7 @@ class TensorBoard(Periodic):
     epochs it writes histograms of the weights, and with `write_images` pictures of them. Every `embeddings_freq`
     epochs it writes the Embedding layers for the projector; `embeddings_metadata` is the file of their labels, or
     a dict of files by layer name. `write_graph` and `write_steps_per_second` add the layers and the speed.
+    `profile_batch` is not supported.
     """
 
     def __init__(

@@ -17,6 +17,7 @@ from kerasnet.layers.layer import Layer
 from kerasnet.saving import hdf5, limits
 from kerasnet.saving.paths import places_in
 from kerasnet.saving.weights import write_weights
+from kerasnet.saving.zips import open_zip
 from kerasnet.serialization import Config, serialize_keras_object
 
 __all__: list[str] = []
@@ -42,6 +43,7 @@ def write_archive(model: Layer, stream: IO[bytes], scratch: Path, include_optimi
         with open(scratch / _WEIGHTS, "w+b") as weights:
             write_weights(model, weights, include_optimizer)
         for file in [scratch / _WEIGHTS, *write_assets(model, scratch)]:
+            # Told the size beforehand, zipfile turns to zip64 by itself from 2 GiB on.
             member = zipfile.ZipInfo.from_file(file, file.relative_to(scratch), strict_timestamps=False)
             with open(file, "rb") as source, archive.open(member, "w") as target:
                 shutil.copyfileobj(source, target, _CHUNK_BYTES)
@@ -61,18 +63,17 @@ class Archive:
     """A `.keras` file that is open for reading."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._zip = stream, zipfile.ZipFile(stream)
+        self._stream, self._zip = stream, open_zip(stream)
         names = set(self._zip.namelist())
         if _METADATA in names:
             self.metadata = self._json(_METADATA)
             limits.check_version(self.metadata.get(limits.FORMAT_KEY))
         if missing := [name for name in (_METADATA, _CONFIG, _WEIGHTS) if name not in names]:
-            raise ValueError(f"It is a zip, but not a .keras file: it has no {missing[0]}. Unpack it and look inside.")
-        members = self._zip.infolist()
-        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-            raise ValueError("Its members are compressed in an unusual way. Zip it again, stored or deflated.")
+            raise ValueError(
+                f"It is a zip, but not a .keras file: it has no {missing[0]} at its top, only {sorted(names)[:4]}."
+            )
         self._size = stream.seek(0, io.SEEK_END)
-        limits.check_unpacked_size(sum(member.file_size for member in members), self._size)
+        limits.check_unpacked_size(sum(member.file_size for member in self._zip.infolist()), self._size)
 
     def config(self) -> Config:
         return self._json(_CONFIG)
@@ -107,7 +108,11 @@ class Archive:
 
     def load_assets(self, model: Layer) -> None:
         with tempfile.TemporaryDirectory() as scratch:
-            self._zip.extractall(scratch, [name for name in self._zip.namelist() if name.startswith(f"{_ASSETS}/")])
+            assets = [name for name in self._zip.namelist() if name.startswith(f"{_ASSETS}/")]
+            try:
+                self._zip.extractall(scratch, assets)  # It drops ".." from names, and makes no symbolic links.
+            except (FileExistsError, IsADirectoryError, NotADirectoryError):
+                raise ValueError("Among its assets, a file and a folder have the same name.") from None
             for path, holder, _ in places_in(model):
                 folder = Path(scratch, _ASSETS, path)
                 if isinstance(holder, Layer) and folder.is_dir():

@@ -14,7 +14,7 @@ from kerasnet_core.function import Function, function
 from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor
 
-__all__ = ["export_model"]
+__all__: list[str] = []
 
 
 def export_model(

@@ -1,4 +1,7 @@
-"""HDF5 files of arrays: written from the runtime's memory, and inspected whole before any is read into it."""
+"""HDF5 files of arrays: written from the runtime's memory, and inspected whole before any is read into it.
+
+h5py borrows the stream, so the file is closed first, and that ends every group and array in it.
+"""
 
 import contextlib
 import io
@@ -19,7 +22,7 @@ from kerasnet_core.variable import Variable
 __all__: list[str] = []
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_BUILT_IN_FILTERS = {1, 2, 3, 32000}  # gzip, shuffle, Fletcher-32 and LZF. Any other would load a plugin.
+_BUILT_IN_FILTERS = {1, 2, 3, 32000}  # gzip, shuffle, Fletcher-32 and LZF. Another might load a plugin.
 
 
 class _Forgiving:
@@ -146,6 +149,7 @@ class Contents:
             arrays = self.groups[path] = {}
             for name in sorted(group, key=lambda name: (len(name), name)):  # So that 10 comes after 9.
                 inner = f"{path}/{name}".removeprefix("/")
+                # Indexing would follow the link, and for an external one open a file, so ask about it first.
                 if group.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD:
                     raise ValueError(f"{inner!r} is a link, which could lead to other files, so it is refused.")
                 member = group[name]
@@ -162,10 +166,11 @@ class Contents:
         if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
             raise ValueError(f"{path!r} takes its values from other files, so it is refused.")
         if any(layout.get_filter(index)[0] not in _BUILT_IN_FILTERS for index in range(layout.get_nfilters())):
-            raise ValueError(f"{path!r} is compressed with an HDF5 plugin, which is not supported.")
+            raise ValueError(f"{path!r} is stored with an HDF5 filter that is not supported. gzip and LZF are.")
         is_plain = dataset.dtype.kind in "biufc" or dataset.dtype == "V2" or h5py.check_string_dtype(dataset.dtype)
         if not is_plain or dataset.shape is None:
             raise ValueError(f"{path!r} is not an array of numbers or text.")
+        # HDF5 reads what was never written as zeros, so a few bytes can declare an array of any size.
         stored = dataset.id.get_storage_size()
         if dataset.chunks is None:
             is_whole = stored >= math.prod(dataset.shape) * dataset.dtype.itemsize

@@ -11,7 +11,7 @@ from kerasnet.saving.older_configs import upgrade, upgrade_training
 from kerasnet.saving.optimizer_state import BUILT_FOR, from_keras2, match_slots
 from kerasnet.saving.protocol import layers_of
 from kerasnet.saving.restoring import Restoration
-from kerasnet.serialization import Config, serialize_keras_object
+from kerasnet.serialization import Config, is_builtin, serialize_keras_object
 
 __all__: list[str] = []
 
@@ -133,7 +133,8 @@ def read_legacy_weights(model: Any, contents: Contents, restoration: Restoration
         _match_optimizer(model, contents, restoration)
     restoration.carry_out()
     for layer in model._flatten_layers():
-        if layer.built and hasattr(layer, "finalize_state"):
+        # A user's layer may derive values from its weights there. In ours it ends `adapt`, and needs its data.
+        if layer.built and hasattr(layer, "finalize_state") and not is_builtin(layer.finalize_state):
             layer.finalize_state()
 
 

@@ -1,15 +1,12 @@
-"""What a file may ask of its reader, and how a bad file is reported."""
+"""What a file may ask of its reader."""
 
-import contextlib
+import inspect
 import json
-import os
-import zipfile
-import zlib
-from collections.abc import Iterator
 from typing import Any
 
-from kerasnet.serialization import Config
-from kerasnet_core.files import PathLike
+from kerasnet import metrics
+from kerasnet.layers.layer import Layer
+from kerasnet.serialization import Config, dicts_in, get_registered_object
 
 __all__: list[str] = []
 
@@ -18,6 +15,9 @@ FORMAT_VERSION = 1
 
 MAX_CONFIG_BYTES = 128 * 2**20
 MAX_NESTING = 200
+MAX_NEW_WEIGHTS = 2**31
+MAX_METRIC_STATE = 2**28
+_COST_OF_A_THRESHOLD = 32  # In numbers. It has four counts, and is itself in lists of Python's.
 _UNPACKED_ALLOWANCE = 256 * 2**20
 _UNPACKED_RATIO = 100
 
@@ -36,6 +36,34 @@ def check_unpacked_size(unpacked: int, stored: int) -> None:
             f"Its {stored:,} bytes would unpack to {unpacked:,}. The limit is {_UNPACKED_RATIO} times the size of the "
             f"file, plus {_UNPACKED_ALLOWANCE // 2**20} MiB. Store it without compression."
         )
+
+
+def check_new_weights(model: Layer) -> None:
+    """For a config that comes without weights, so that no file vouches for their size."""
+    if (count := sum(weight.shape.num_elements() or 0 for weight in model.weights)) > MAX_NEW_WEIGHTS:
+        raise ValueError(f"Its weights would hold {count:,} numbers, and the limit is {MAX_NEW_WEIGHTS:,}.")
+
+
+def check_metric_state(config: Config) -> None:
+    """A metric allocates in its constructor, and no file holds its state to compare the size with."""
+    total = 0
+    for entry in filter(_is_metric, dicts_in(config)):
+        given = {key: abs(size) for key, size in entry["config"].items() if isinstance(size, int | float)}
+        total += given.get("num_classes", 0) ** 2
+        total += given.get("num_thresholds", 200) * given.get("num_labels", 1) * _COST_OF_A_THRESHOLD
+        if total > MAX_METRIC_STATE:
+            raise ValueError(
+                f"With {entry['class_name']}, its metrics would hold {total:,} numbers, and the limit is "
+                f"{MAX_METRIC_STATE:,}. To load it without those of compile, pass compile=False."
+            )
+
+
+def _is_metric(entry: Config) -> bool:
+    if not isinstance(entry.get("config"), dict):
+        return False
+    names = [name for name in map(entry.get, ("registered_name", "class_name")) if isinstance(name, str)]
+    found = [*map(get_registered_object, names), *map(metrics._catalog.find, names)]
+    return any(inspect.isclass(each) and issubclass(each, metrics.Metric) for each in found)
 
 
 def check_config_size(size: int) -> None:
@@ -79,28 +107,3 @@ def _check_nesting(config: Config) -> None:
 
 def _too_deep() -> ValueError:
     return ValueError(f"The config nests more than {MAX_NESTING} levels deep, which is the limit.")
-
-
-@contextlib.contextmanager
-def blaming(source: PathLike) -> Iterator[None]:
-    """Starts errors with the name of what was being loaded. Those that malformed content causes are `ValueError`s."""
-    start = f"Cannot load {os.fspath(source)}."
-    try:
-        yield
-    except (ValueError, TypeError, NotImplementedError) as error:
-        kind = next(each for each in (ValueError, TypeError, NotImplementedError) if isinstance(error, each))
-        raise kind(f"{start} {error}") from error
-    except (
-        LookupError,
-        AttributeError,
-        OverflowError,
-        RuntimeError,
-        EOFError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise ValueError(f"{start} It is damaged, or does not fit the code that reads it: {error!r}.") from error
-    except OSError as error:
-        if error.filename is not None:
-            raise
-        raise ValueError(f"{start} It is damaged or cut short: {error}.") from error

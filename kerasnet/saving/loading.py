@@ -1,17 +1,19 @@
 """Loading models and weights. A file's kind is told by its content, whatever its name."""
 
-import contextlib
 import os
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Mapping
 from typing import IO, Any
 
 from kerasnet.layers.deferred_weights import deferring_initializers
 from kerasnet.layers.layer import Layer
 from kerasnet.saving import archive, hdf5, legacy, limits
+from kerasnet.saving.blame import Blaming
 from kerasnet.saving.older_configs import upgrade
 from kerasnet.saving.restoring import Restoration
 from kerasnet.saving.weights import read_weights
 from kerasnet.serialization import Config, deserialize_keras_object, dicts_in, reading
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core.dispatch import init_scope
 from kerasnet_core.files import PathLike
 
@@ -24,6 +26,7 @@ class _NoSuchFile(FileNotFoundError, ValueError):
     """Keras raises one or the other, depending on the format, and scripts catch either."""
 
 
+@short_traceback
 def load_model(
     filepath: PathLike, custom_objects: Mapping[str, Any] | None = None, compile: bool = True, safe_mode: bool = True
 ) -> Any:
@@ -32,7 +35,8 @@ def load_model(
     Your own classes and functions come from `custom_objects`, by name, unless they are registered. The saved
     code of a Python lambda is refused unless `safe_mode` is false.
     """
-    with _opened(filepath) as stream, reading(custom_objects, safe_mode, is_apart=True):
+    path = os.fspath(filepath)
+    with _opened(path) as stream, Blaming(repr(path)), init_scope(), reading(custom_objects, safe_mode, is_apart=True):
         if _is_zip(stream):
             return read_archive(stream, compile)
         with hdf5.reading(stream) as contents:
@@ -55,6 +59,7 @@ def read_archive(stream: IO[bytes], compile: bool = True) -> Any:
     return model
 
 
+@short_traceback
 def load_weights(model: Layer, filepath: PathLike, skip_mismatch: bool = False, *, by_name: bool = False) -> None:
     """Loads a built model's weights from a `.weights.h5`, `.keras` or legacy `.h5` file. A failure changes none.
 
@@ -62,8 +67,11 @@ def load_weights(model: Layer, filepath: PathLike, skip_mismatch: bool = False, 
     not fit are left as they are. With `by_name`, a legacy file's layers are matched by name instead of position.
     """
     restoration = Restoration(skip_mismatch, "To load all that does fit, pass skip_mismatch=True.")
+    path = os.fspath(filepath)
     with (
-        _opened(filepath) as stream,
+        _opened(path) as stream,
+        Blaming(repr(path)),
+        init_scope(),
         archive.Archive(stream).weights() if _is_zip(stream) else hdf5.reading(stream) as contents,
     ):
         if not model.built and not model.weights:
@@ -78,36 +86,37 @@ def load_weights(model: Layer, filepath: PathLike, skip_mismatch: bool = False, 
             read_weights(model, contents, restoration, is_new=False)
 
 
+@short_traceback
 def model_from_json(
     json_string: str | bytes, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True
 ) -> Any:
     """A model with new weights, from what `to_json` returned. The other arguments are as for `load_model`."""
-    with limits.blaming("the model's JSON"), reading(custom_objects, safe_mode, is_apart=True):
+    with Blaming("the model's JSON"), reading(custom_objects, safe_mode, is_apart=True):
         config = limits.parse_config(json_string)
         limits.check_version(config.get(limits.FORMAT_KEY))
-        return _made_from(upgrade(config, config.get("keras_version")), compile=True)
+        with deferring_initializers(sys.maxsize):  # So that the weights are counted before any takes memory.
+            model = _made_from(upgrade(config, config.get("keras_version")), compile=True)
+            limits.check_new_weights(model)
+        return model
 
 
 def _made_from(config: Config, compile: bool) -> Layer:
     for entry in () if compile else dicts_in(config):
         if "class_name" in entry:
             entry.pop("compile_config", None)
+    limits.check_metric_state(config)
     model = deserialize_keras_object(config)
     if not isinstance(model, Layer):
         raise ValueError(f"Its config describes a {type(model).__name__}, and not a model.")
     return model
 
 
-@contextlib.contextmanager
-def _opened(filepath: PathLike) -> Iterator[IO[bytes]]:
-    path = os.fspath(filepath)
+def _opened(path: str) -> IO[bytes]:
     if not os.path.exists(path):
         raise _NoSuchFile(f"There is no file {path!r}. Relative paths start from {os.getcwd()!r}.")
-    with limits.blaming(repr(path)):
-        if os.path.isdir(path):
-            raise ValueError("It is a folder, such as a SavedModel. Save the model again as one .keras or .h5 file.")
-        with open(path, "rb") as stream, init_scope():
-            yield stream
+    if os.path.isdir(path):
+        raise ValueError(f"{path!r} is a folder, such as a SavedModel. Save the model again as one .keras or .h5 file.")
+    return open(path, "rb")
 
 
 def _is_zip(stream: IO[bytes]) -> bool:

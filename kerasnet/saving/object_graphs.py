@@ -16,7 +16,7 @@ from kerasnet.metrics import Metric
 from kerasnet.optimizers import Optimizer
 from kerasnet.random import SeedGenerator
 from kerasnet.saving.modules import Module, on_next_attribute
-from kerasnet.saving.state_files import StoredArray, damaged
+from kerasnet.saving.state_files import StoredArray, reporting_damage
 from kerasnet.variables import each_once, found_in
 from kerasnet_core.dispatch import init_scope
 from kerasnet_core.files import PathLike
@@ -27,6 +27,7 @@ __all__: list[str] = []
 
 STATEFUL = (Variable, Layer, Optimizer, Metric, SeedGenerator, Generator, Module)
 CONTAINERS = (list, tuple, dict)
+_LONGEST_PATH = 300  # Paths are for messages. Whole ones would take memory by the square of the depth.
 
 
 def _within(value: Any) -> list[Any]:
@@ -106,10 +107,10 @@ def _paths(nodes: list[Any]) -> Iterator[tuple[int, str]]:
         for name, child in nodes[place].items():
             if child not in seen:
                 seen.add(child)
-                waiting.append((child, f"{path}.{name}".removeprefix(".")))
+                waiting.append((child, f"{path}.{name}".removeprefix(".")[-_LONGEST_PATH:]))
 
 
-class Restoration:
+class StoredGraph:
     """The stored `nodes` of the file `path`, on their way into variables. `unused` names the values still left."""
 
     def __init__(self, nodes: Any, path: PathLike, kind: str) -> None:
@@ -118,8 +119,9 @@ class Restoration:
                 return all(type(place) is int and 0 <= place < len(nodes) for place in node.values())
             return isinstance(node, StoredArray)
 
-        if not isinstance(nodes, list) or not nodes or not all(map(is_node, nodes)):
-            raise damaged(path, kind, "its objects do not form a graph")
+        with reporting_damage(path, kind):
+            if not isinstance(nodes, list) or not nodes or not all(map(is_node, nodes)):
+                raise ValueError("its objects do not form a graph")
         self._nodes = nodes
         self._path = os.fspath(path)
         self._names = dict(_paths(nodes))
@@ -143,12 +145,12 @@ class Restoration:
         matched = {leaf for _, leaf in pairs}
         if spare := [name for leaf, name in self._names.items() if leaf not in matched]:
             raise ValueError(f"{self._path!r} has a value for {listed(spare)}, but there is no such variable.")
-        if lacking := variables_apart_from(root, {id(variable) for variable, _ in pairs}):
+        if lacking := _variables_apart_from(root, {id(variable) for variable, _ in pairs}):
             raise ValueError(f"{self._path!r} has no value for {listed(lacking)}.")
 
     def unrestored(self, root: Any) -> list[str]:
         """The names of the variables under `root` that have not been given a value."""
-        return variables_apart_from(root, set(self._restored))
+        return _variables_apart_from(root, set(self._restored))
 
     def _match(self, root: Any, start: int) -> tuple[list[tuple[Variable, int]], list[tuple[Any, int | None]]]:
         """Pairs each new variable with its node. Also lists each object, with its node if that has more to give."""
@@ -179,7 +181,7 @@ class Restoration:
         return pairs, list(owners.values())
 
 
-def variables_apart_from(root: Any, identities: set[int]) -> list[str]:
+def _variables_apart_from(root: Any, identities: set[int]) -> list[str]:
     nodes = graph_of(root)
     return [name for place, name in _paths(nodes) if id(nodes[place]) not in identities]
 

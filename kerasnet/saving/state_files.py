@@ -12,15 +12,18 @@ An array's member holds its elements in row-major order, little-endian. For stri
 """
 
 import base64
+import contextlib
 import json
 import math
 import os
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from kerasnet.saving.blame import is_system_failure
+from kerasnet.saving.zips import open_zip
 from kerasnet_core import dtypes, errors
 from kerasnet_core.capi.host import Array
 from kerasnet_core.files import PathLike, replacing
@@ -30,7 +33,6 @@ __all__: list[str] = []
 
 VERSION = 1
 _DOCUMENT = "state.json"
-_MALFORMED = (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError, RuntimeError, OSError)
 
 
 class DamagedFileError(ValueError):
@@ -47,6 +49,7 @@ class StoredArray:
         self.shape = tuple(shape)
         if not all(type(size) is int and size >= 0 for size in shape) or self.dtype.as_numpy_dtype is None:
             raise ValueError(f"there is no array of type {dtype} and shape {shape}")
+        np.broadcast_to(0, self.shape)  # NumPy has limits on the rank and the sizes, also of an empty array.
         if self.dtype is dtypes.string:
             self.read()
         elif archive.getinfo(member).file_size != math.prod(shape) * self.dtype.size:
@@ -80,7 +83,7 @@ def write_state(path: PathLike, kind: str, state: Any) -> None:
 
         def store(array: Array) -> dict[str, Any]:
             member, dtype = str(len(archive.filelist)), dtypes.as_dtype(array.dtype)
-            with archive.open(member, "w", force_zip64=True) as file:
+            with archive.open(member, "w", force_zip64=True) as file:  # Or it would fail at 2 GiB.
                 file.write(_bytes_of(array, dtype))
             return {"member": member, "dtype": dtype.name, "shape": array.shape}
 
@@ -113,27 +116,31 @@ def _encoded(value: Any, store: Callable[[Array], Any]) -> Any:
 
 def read_state(path: PathLike, kind: str) -> Any:
     """What `write_state` stored, with a `StoredArray` for each array. The whole file has been checked by then."""
-    with open(path, "rb") as file:  # Trouble in opening it is not damage.
-        size = os.fstat(file.fileno()).st_size
-    try:
-        archive = zipfile.ZipFile(path)
+    with reporting_damage(path, kind):
+        archive = open_zip(path)  # It stays open for as long as any of its arrays is kept.
         members = archive.infolist()
         if any(each.compress_type != zipfile.ZIP_STORED or each.file_size != each.compress_size for each in members):
             raise ValueError("it is compressed")
-        if sum(each.file_size for each in members) > size or archive.testzip() is not None:
+        if sum(each.file_size for each in members) > os.path.getsize(path) or archive.testzip() is not None:
             raise ValueError("its checksums do not match")
         document = json.loads(archive.read(_DOCUMENT))
-    except _MALFORMED as error:
-        raise damaged(path, kind, error) from None
     check_header(document, kind, path)
-    try:
+    with reporting_damage(path, kind):
         return _decoded(document["state"], archive, set())
-    except _MALFORMED as error:
-        raise damaged(path, kind, error) from None
 
 
-def damaged(path: PathLike, kind: str, cause: object) -> DamagedFileError:
-    return DamagedFileError(f"{os.fspath(path)!r} is damaged, or is not a {kind}: {cause}.")
+@contextlib.contextmanager
+def reporting_damage(path: PathLike, kind: str) -> Iterator[None]:
+    """For a block that only looks at what the file holds, so that whatever goes wrong in it is the file's fault."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, MemoryError) or is_system_failure(error):
+            raise
+        cause = (
+            f"it lacks {error}" if isinstance(error, KeyError) else str(error).removesuffix(".") or "it is cut short"
+        )
+        raise DamagedFileError(f"{os.fspath(path)!r} is damaged, or is not a {kind}: {cause}.") from None
 
 
 def _decoded(value: Any, archive: zipfile.ZipFile, used: set[str]) -> Any:

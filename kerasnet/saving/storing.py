@@ -12,6 +12,7 @@ from kerasnet.layers.layer import Layer
 from kerasnet.saving import archive, legacy, limits
 from kerasnet.saving.weights import write_weights
 from kerasnet.serialization import serialize_keras_object
+from kerasnet.tracebacks import short_traceback
 from kerasnet_core import errors
 from kerasnet_core.dispatch import init_scope
 from kerasnet_core.files import PathLike, replacing
@@ -21,6 +22,7 @@ __all__ = ["save_model", "save_weights"]
 _WEIGHTS, _LEGACY = ".weights.h5", (".h5", ".hdf5")
 
 
+@short_traceback
 def save_model(
     model: Layer,
     filepath: PathLike,
@@ -34,6 +36,7 @@ def save_model(
 
     `filepath` ends in `.keras`, or in `.h5` for the legacy format; `save_format` may only confirm that. Without
     `overwrite`, the user is asked first. `include_optimizer=False` saves the model as if it were not compiled.
+    The file is always `zipped`.
     """
     path = os.fspath(filepath)
     kind = "h5" if path.endswith(_LEGACY) else "keras" if path.endswith(".keras") else None
@@ -57,10 +60,12 @@ def save_model(
                 legacy.write_legacy_model(model, stream, include_optimizer)
 
 
+@short_traceback
 def save_weights(model: Layer, filepath: PathLike, overwrite: bool = True, max_shard_size: float | None = None) -> None:
     """Writes the weights and the optimizer's state to a `.weights.h5` file.
 
     Any other `.h5` name gets the legacy format, which has no optimizer. Without `overwrite`, the user is asked first.
+    `max_shard_size` is not supported.
     """
     path = os.fspath(filepath)
     if max_shard_size is not None:

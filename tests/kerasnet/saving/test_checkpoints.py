@@ -46,7 +46,9 @@ def loop(is_traced):
 
     def step():
         with tf.GradientTape() as tape:
-            loss = tf.reduce_mean(state.parts[0](state.net(rows(6, 4) + state.parts[1]["noise"].normal([4]))) ** 2)
+            outputs = state.parts[0](state.net(rows(6, 4) + state.parts[1]["noise"].normal([4])))
+            # The call that makes the variables is eager, where `** 2` rounds otherwise than in a graph.
+            loss = tf.reduce_mean(tf.square(outputs))
             scaled = state.optimizer.scale_loss(loss)
         weights = [*state.net.trainable_weights, *state.parts[0].trainable_variables]
         state.optimizer.apply(tape.gradient(scaled, weights), weights)
@@ -238,7 +240,7 @@ def test_mistakes_are_explained(tmp_path):
     state.save(tmp_path / "ours")
     index = tmp_path / "checkpoint.json"
     text = index.read_text()
-    for old, new, message in (('"version": 1', '"version": 2', "Upgrade"), ("ours-1", "../ours-1", "another folder")):
+    for old, new, message in (('"version": 1', '"version": 2', "Upgrade"), ("ours-1", "../ours-1", "in its folder")):
         index.write_text(text.replace(old, new))
         with pytest.raises(ValueError, match=message):
             tf.train.CheckpointManager(state, tmp_path, 1)

@@ -1,0 +1,89 @@
+"""Objects from configs."""
+
+import contextlib
+import contextvars
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from kerasnet.serialization.names import Namespace, custom_object_scope, holding, resolve
+from kerasnet.serialization.tags import TAGS, Config
+
+_allows_code = contextvars.ContextVar("allows_code", default=False)
+# While a config is read: its objects so far, by their `shared_object_id`.
+_read: contextvars.ContextVar[dict[int, Any] | None] = contextvars.ContextVar("read", default=None)
+
+
+@contextlib.contextmanager
+def reading(
+    custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True, *, is_apart: bool = False
+) -> Iterator[None]:
+    """The extent of one config: the objects that it shares are made once, and inner reads inherit the arguments.
+
+    One that `is_apart` shares no objects with a config around it, as when a constructor loads or copies a model.
+    """
+    shared = None if is_apart else _read.get()
+    with (
+        custom_object_scope(custom_objects),
+        holding(_allows_code, _allows_code.get() or not safe_mode),
+        holding(_read, {} if shared is None else shared),
+    ):
+        yield
+
+
+def inherited_safe_mode() -> bool | None:
+    """`False` inside a read that was told so. Otherwise `None`, which leaves the choice to the settings."""
+    return False if _allows_code.get() else None
+
+
+def deserialize_keras_object(
+    config: Any,
+    custom_objects: Mapping[str, Any] | None = None,
+    safe_mode: bool = True,
+    *,
+    catalog: Namespace | None = None,
+) -> Any:
+    """The object that `serialize_keras_object` or Keras described. Nothing is imported to find its class.
+
+    `custom_objects` has your own classes and functions, by name. The saved code of a Python lambda is refused
+    unless `safe_mode` is false. `catalog` is where to look up a name that comes without its module.
+    """
+    with reading(custom_objects, safe_mode):
+        return deserialized(config, catalog)
+
+
+def deserialized(config: Any, catalog: Namespace | None = None) -> Any:
+    """`deserialize_keras_object`, inside a block of `reading`."""
+    if isinstance(config, list | tuple):
+        return type(config)(map(deserialized, config))
+    if not isinstance(config, dict):
+        return config
+    if "class_name" not in config or "config" not in config:
+        return {key: deserialized(value) for key, value in config.items()}
+    class_name, inner = config["class_name"], config["config"]
+    if class_name in TAGS:
+        return TAGS[class_name].read(deserialized(inner))
+    if class_name == "function":
+        return resolve(inner, None, config.get("module"), catalog, callable)
+    shared, key = _read.get(), config.get("shared_object_id")
+    if shared and key in shared:
+        return shared[key]
+    cls = resolve(class_name, config.get("registered_name"), config.get("module"), catalog, inspect.isclass)
+    is_unsafe = _allows_code.get() and "safe_mode" in inspect.signature(cls.from_config).parameters
+    obj = cls.from_config(inner, safe_mode=False) if is_unsafe else cls.from_config(inner)
+    if config.get("build_config") and not obj.built:
+        obj.build_from_config(deserialized(config["build_config"]))
+    if config.get("compile_config"):
+        compile_from_config(obj, config["compile_config"])
+    if shared is not None and key is not None:
+        shared[key] = obj
+    return obj
+
+
+def compile_from_config(model: Any, config: Config) -> None:
+    """Compiles without making the optimizer's slots, since only the saved weights tell which there are."""
+    was_built, model.built = model.built, False
+    try:
+        model.compile_from_config(config)
+    finally:
+        model.built = was_built
