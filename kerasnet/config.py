@@ -43,6 +43,7 @@ class DTypePolicy:
         self.variable_dtype = "float32" if is_mixed else self.name
 
     def get_config(self) -> dict[str, Any]:
+        """The argument that makes this policy again."""
         return {"name": self.name}
 
     def __eq__(self, other: object) -> bool:
@@ -81,6 +82,7 @@ def standardize_dtype(dtype: DTypeLike) -> str:
 
 
 def standardize_data_format(data_format: str | None) -> str:
+    """Either "channels_last" or "channels_first"; for `None`, that of `image_data_format()`."""
     return str(one_of((data_format or settings.image_data_format).lower(), _DATA_FORMATS, "data_format"))
 
 

@@ -110,7 +110,7 @@ def _parameters(dtype: DTypeLike, *values: TensorLike) -> list[TensorLike]:
 def normal(
     shape: TensorLike, mean: TensorLike = 0.0, stddev: TensorLike = 1.0, dtype: DTypeLike = None, seed: Seed = None
 ) -> Tensor:
-    """Draws from a normal distribution."""
+    """Normal draws of `shape`. `mean` and `stddev` are numbers, or tensors that broadcast to it."""
     mean, stddev = _parameters(dtype, mean, stddev)
     return stateless.stateless_normal(as_vector(shape), _draw(seed), mean, stddev, or_floatx(dtype))
 
@@ -128,7 +128,7 @@ def truncated_normal(
 def uniform(
     shape: TensorLike, minval: TensorLike = 0.0, maxval: TensorLike = 1.0, dtype: DTypeLike = None, seed: Seed = None
 ) -> Tensor:
-    """Floats drawn evenly from `[minval, maxval)`."""
+    """Floats of `shape`, drawn evenly from `[minval, maxval)`."""
     if not or_floatx(dtype).is_floating:
         raise ValueError(f"uniform needs a floating-point dtype, but got {dtype!r}. For integers use randint.")
     minval, maxval = _parameters(dtype, minval, maxval)
@@ -139,7 +139,7 @@ def uniform(
 def randint(
     shape: TensorLike, minval: TensorLike, maxval: TensorLike, dtype: DTypeLike = "int32", seed: Seed = None
 ) -> Tensor:
-    """Integers drawn evenly from `[minval, maxval)`."""
+    """Integers of `shape`, drawn evenly from `[minval, maxval)`."""
     if not or_floatx(dtype).is_integer:
         raise ValueError(f"randint needs an integer dtype, but got {dtype!r}. For floats use uniform.")
     # `maxval` is left out of the range, so it may be one more than `dtype` holds.

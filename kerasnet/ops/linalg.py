@@ -47,13 +47,13 @@ def _identity_like(x: Tensor) -> Tensor:
 
 @operation
 def det(x: TensorLike) -> Tensor:
-    """The determinant."""
+    """The determinants, of shape `(...)`, of matrices `(..., n, n)`."""
     return linalg.det(_matrix(x, is_square=True))
 
 
 @operation
 def inv(x: TensorLike) -> Tensor:
-    """The inverse."""
+    """The inverse of each matrix in `(..., n, n)`."""
     return linalg.inv(_matrix(x, is_square=True))
 
 

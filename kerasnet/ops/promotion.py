@@ -28,12 +28,14 @@ def same(dtype: DType) -> DType:
 
 
 def floating(dtype: DType) -> DType:
+    """Integers and bools become floats."""
     if dtype.is_floating or dtype.is_complex:
         return dtype
     return dtypes.float64 if dtype is dtypes.int64 else as_dtype(settings.floatx)
 
 
 def numeric(dtype: DType) -> DType:
+    """Bools become integers."""
     return dtypes.int32 if dtype.is_bool else dtype
 
 

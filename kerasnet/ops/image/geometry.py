@@ -28,7 +28,7 @@ def resize(
     fill_value: float = 0.0,
     data_format: str | None = None,
 ) -> Tensor:
-    """Resamples to `size`, a height and a width, and keeps the type.
+    """Resamples `(height, width, channels)`, or a batch, to `size`, a height and a width. The type stays.
 
     `interpolation` is "bilinear", "nearest", "bicubic", "lanczos3", "lanczos5" or "area"; `antialias` blurs before
     shrinking. To avoid distortion, the images can first be cropped, or padded with `fill_value`, around their center.

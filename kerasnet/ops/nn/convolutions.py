@@ -22,7 +22,8 @@ def conv(
 ) -> Tensor:
     """Slides a `kernel` of shape `(*window, in_channels, out_channels)` over `inputs`.
 
-    Inputs with a multiple of `in_channels` are convolved in that many groups.
+    `inputs` is `(batch, *spatial, in_channels)`; with a multiple of those channels it is convolved in that many groups.
+    `strides` and `dilation_rate` are one number or one for each spatial axis. `padding` is "valid" or "same".
     """
     x, kernel = promote(inputs, kernel, kind=floating)
     strides, rates = per_axis(strides, x, "strides"), per_axis(dilation_rate, x, "dilation_rate")

@@ -29,7 +29,7 @@ def max_pool(
     padding: str = "valid",
     data_format: str | None = None,
 ) -> Tensor:
-    """The largest element of each window, channel by channel. `strides` default to `pool_size`."""
+    """The largest element of each window in `(batch, *spatial, channels)`. `strides` default to `pool_size`."""
     return _pool("MAX", as_tensor(inputs), pool_size, strides, padding, data_format)
 
 
@@ -41,7 +41,7 @@ def average_pool(
     padding: str = "valid",
     data_format: str | None = None,
 ) -> Tensor:
-    """The mean of each window, channel by channel. Padding does not count. `strides` default to `pool_size`."""
+    """The mean of each window in `(batch, *spatial, channels)`, padding left out. `strides` default to `pool_size`."""
     return _pool("AVG", as_tensor(inputs, floating), pool_size, strides, padding, data_format)
 
 

@@ -47,13 +47,13 @@ copy = unary("copy", "The same value in a new tensor", arrays.identity)
 
 @operation
 def zeros(shape: TensorLike, dtype: DTypeLike = None) -> Tensor:
-    """A tensor of zeros."""
+    """Zeros of `shape`, in `dtype` or else `floatx()`."""
     return arrays.zeros(shape, or_floatx(dtype))
 
 
 @operation
 def ones(shape: TensorLike, dtype: DTypeLike = None) -> Tensor:
-    """A tensor of ones."""
+    """Ones of `shape`, in `dtype` or else `floatx()`."""
     return arrays.ones(shape, or_floatx(dtype))
 
 

@@ -145,7 +145,7 @@ def roll(x: TensorLike, shift: TensorLike, axis: Axes = None) -> Tensor:
     """Shifts elements towards higher indices, and those that fall off the end to the start. No `axis` rolls all."""
     x = as_tensor(x)
     if axis is None:
-        return arrays.reshape(arrays.roll(arrays.reshape(x, [-1]), shift, 0), dimensions(x))
+        return arrays.reshape(arrays.roll(ravel(x), shift, 0), dimensions(x))
     return arrays.roll(x, arrays.broadcast_to(shift, np.shape(axis)) if np.ndim(axis) else shift, axis)
 
 

@@ -46,7 +46,7 @@ def reshape_like(tensor: Tensor, model: Tensor) -> Tensor:
 
 
 def expand_dims(input: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
-    """Inserts an axis of size 1."""
+    """Inserts an axis of size 1, which is at `axis` in the result."""
     return apply("ExpandDims", input, axis, name=name)
 
 

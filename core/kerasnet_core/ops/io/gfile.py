@@ -67,6 +67,7 @@ class GFile:
             self._file: IO[Any] = open(_local(name), mode, encoding=encoding, newline=newline)  # noqa: SIM115
 
     def write(self, file_content: str | bytes) -> None:
+        """Adds `file_content` at the current position."""
         data = file_content.encode() if isinstance(file_content, str) else bytes(file_content)
         with _translating_errors():
             self._file.write(data if "b" in self.mode else data.decode())
@@ -77,6 +78,7 @@ class GFile:
         return line.replace(b"\r" if "b" in self.mode else "\r", line[:0])
 
     def readlines(self) -> list[Any]:
+        """The remaining lines."""
         return list(self)
 
     def size(self) -> int:

@@ -32,7 +32,7 @@ def _inverse_gradient(call: Call, upstream: Tensor) -> Gradients:
 
 
 def det(input: TensorLike, name: str | None = None) -> Tensor:
-    """The determinant."""
+    """The determinants, of shape `(...)`, of matrices `(..., n, n)`."""
     return apply("MatrixDeterminant", input, name=name)
 
 

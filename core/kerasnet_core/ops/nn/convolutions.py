@@ -132,6 +132,8 @@ def convolution(
     """Slides `filters`, of shape `(*window, in_channels, out_channels)`, over a batch with 1 to 3 spatial axes.
 
     An input with a multiple of `in_channels` is convolved in that many groups. The batch may have several axes.
+    `strides` and `dilations` are one number, one for each spatial axis or one for each axis. `padding` is `"SAME"`,
+    `"VALID"` or a pair of amounts for each axis. A `data_format` such as `"NCHW"` puts the channels second.
     """
     x, filters, layout = _operands(input, filters, data_format)
     if (x.shape.rank or 0) > layout.rank + 2:
@@ -252,7 +254,7 @@ def conv1d(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`convolution` over one spatial axis."""
+    """`convolution` of `(batch, length, in)` with `filters` of `(width, in, out)`."""
     return convolution(input, _for_rank(1, filters), stride, padding, data_format, dilations, name)
 
 
@@ -265,7 +267,7 @@ def conv2d(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`convolution` over two spatial axes."""
+    """`convolution` of `(batch, height, width, in)` with `filters` of `(rows, columns, in, out)`."""
     return convolution(input, _for_rank(2, filters), strides, padding, data_format, dilations, name)
 
 
@@ -278,7 +280,7 @@ def conv3d(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`convolution` over three spatial axes."""
+    """`convolution` of `(batch, depth, height, width, in)` with `filters` of `(planes, rows, columns, in, out)`."""
     return convolution(input, _for_rank(3, filters), strides, padding, data_format, dilations, name)
 
 
@@ -292,7 +294,7 @@ def conv1d_transpose(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`conv_transpose` over one spatial axis."""
+    """`conv_transpose` of `(batch, length, in)` with `filters` of `(width, out, in)`."""
     return conv_transpose(input, _for_rank(1, filters), output_shape, strides, padding, data_format, dilations, name)
 
 
@@ -306,7 +308,7 @@ def conv2d_transpose(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`conv_transpose` over two spatial axes."""
+    """`conv_transpose` of `(batch, height, width, in)` with `filters` of `(rows, columns, out, in)`."""
     return conv_transpose(input, _for_rank(2, filters), output_shape, strides, padding, data_format, dilations, name)
 
 
@@ -320,7 +322,7 @@ def conv3d_transpose(
     dilations: PerAxis = None,
     name: str | None = None,
 ) -> Tensor:
-    """`conv_transpose` over three spatial axes."""
+    """`conv_transpose` of `(batch, depth, height, width, in)` with `filters` of `(planes, rows, columns, out, in)`."""
     return conv_transpose(input, _for_rank(3, filters), output_shape, strides, padding, data_format, dilations, name)
 
 

@@ -152,7 +152,7 @@ def max_pool1d(
     data_format: str = "NWC",
     name: str | None = None,
 ) -> Tensor:
-    """`max_pool` over one spatial axis."""
+    """`max_pool` of `(batch, length, channels)`."""
     return max_pool(with_rank(input, 3, "max_pool1d"), ksize, strides, padding, data_format, name)
 
 
@@ -164,7 +164,7 @@ def max_pool2d(
     data_format: str = "NHWC",
     name: str | None = None,
 ) -> Tensor:
-    """`max_pool` over two spatial axes."""
+    """`max_pool` of `(batch, height, width, channels)`."""
     return max_pool(with_rank(input, 4, "max_pool2d"), ksize, strides, padding, data_format, name)
 
 
@@ -176,14 +176,14 @@ def max_pool3d(
     data_format: str = "NDHWC",
     name: str | None = None,
 ) -> Tensor:
-    """`max_pool` over three spatial axes."""
+    """`max_pool` of `(batch, depth, height, width, channels)`."""
     return max_pool(with_rank(input, 5, "max_pool3d"), ksize, strides, padding, data_format, name)
 
 
 def avg_pool1d(
     input: TensorLike, ksize: PerAxis, strides: PerAxis, padding: str, data_format: str = "NWC", name: str | None = None
 ) -> Tensor:
-    """`avg_pool` over one spatial axis."""
+    """`avg_pool` of `(batch, length, channels)`."""
     return avg_pool(with_rank(input, 3, "avg_pool1d"), ksize, strides, padding, data_format, name)
 
 
@@ -195,7 +195,7 @@ def avg_pool2d(
     data_format: str = "NHWC",
     name: str | None = None,
 ) -> Tensor:
-    """`avg_pool` over two spatial axes."""
+    """`avg_pool` of `(batch, height, width, channels)`."""
     return avg_pool(with_rank(input, 4, "avg_pool2d"), ksize, strides, padding, data_format, name)
 
 
@@ -207,5 +207,5 @@ def avg_pool3d(
     data_format: str = "NDHWC",
     name: str | None = None,
 ) -> Tensor:
-    """`avg_pool` over three spatial axes."""
+    """`avg_pool` of `(batch, depth, height, width, channels)`."""
     return avg_pool(with_rank(input, 5, "avg_pool3d"), ksize, strides, padding, data_format, name)
