@@ -57,7 +57,7 @@ def any_signature(method: Callable[..., Any]) -> Callable[..., Any]:
     return method
 
 
-class Layer(WeightOwner["Layer"]):
+class Layer(WeightOwner):
     """Weights and a computation. A subclass makes its weights in `build` and computes in `call`.
 
     `dtype` is a type or a dtype policy; with `autocast`, floating-point inputs are cast to it. The penalty
@@ -105,7 +105,8 @@ class Layer(WeightOwner["Layer"]):
         if current.new_layers is not None:
             current.new_layers.append(self)
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
         if "build" in vars(cls):
             cls.build = as_build(cls.build)  # type: ignore[method-assign]
 
@@ -115,7 +116,8 @@ class Layer(WeightOwner["Layer"]):
         def __getattr__(self, name: str) -> Any:
             if (reason := why_missing(self, name)) is not None:
                 raise AttributeError(reason)
-            return object.__getattribute__(self, name)  # For Python's own error, or that of a property.
+            # This raises Python's own error, or that of a property.
+            return object.__getattribute__(self, name)
 
     # What a subclass defines.
 

@@ -33,7 +33,7 @@ def why_missing(layer: Any, name: str) -> str | None:
     return next((unsupported(f"{kind}.{name}", way) for way, names in _LACKING.items() if name in names.split()), None)
 
 
-def blame(error: Exception, layer: WeightOwner[Any], inputs: Any) -> None:
+def blame(error: Exception, layer: WeightOwner, inputs: Any) -> None:
     """Names the innermost layer in an error's message."""
     if not hasattr(error, "layer_name") and len(error.args) == 1:
         given = ", ".join(str(leaf.shape) for leaf in nest.flatten(inputs) if isinstance(leaf, Tensor))
@@ -42,7 +42,7 @@ def blame(error: Exception, layer: WeightOwner[Any], inputs: Any) -> None:
         error.args = (f"Layer {layer.name!r} ({type(layer).__name__}){called}: {error}",)
 
 
-def warn_of_strays(layer: WeightOwner[Any], made_in_call: Iterable[WeightOwner[Any]]) -> None:
+def warn_of_strays(layer: WeightOwner, made_in_call: Iterable[WeightOwner]) -> None:
     """A layer that `call` makes and drops gets new random weights each time, which nothing would ever reveal."""
     for made in made_in_call:
         if made.trainable_weights and made not in layer._flatten_layers():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from typing import Any, Generic, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +18,9 @@ from kerasnet_core.capi.host import Array
 from kerasnet_core.dtypes import DTypeLike, as_dtype
 from kerasnet_core.tensor import TensorLike
 
-Part = TypeVar("Part", bound="WeightOwner[Any]")
 
-
-class WeightOwner(Operation, Generic[Part]):
-    """Owns the variables and the layers (of class `Part`) among its attributes, and in lists and dicts there."""
+class WeightOwner(Operation):
+    """Owns the variables and the layers among its attributes, and in lists and dicts there."""
 
     def __init__(self, name: str | None, trainable: bool, dtype: Any) -> None:
         super().__init__(name=name)
@@ -82,12 +80,12 @@ class WeightOwner(Operation, Generic[Part]):
         self._added_weights.append(weight)
         return weight
 
-    def _sublayers(self) -> list[Part]:
-        return cast(list[Part], found_in(self, WeightOwner))
+    def _sublayers(self) -> list[Any]:
+        return found_in(self, WeightOwner)
 
-    def _flatten_layers(self) -> Iterator[Part]:
+    def _flatten_layers(self) -> Iterator[Any]:
         """This layer and all inside it, each once, depth first."""
-        seen, waiting = set(), [cast(Part, self)]
+        seen, waiting = set(), [self]
         while waiting:
             layer = waiting.pop()
             if id(layer) not in seen:

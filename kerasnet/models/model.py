@@ -130,7 +130,7 @@ class Model(Fittable):
         """Zeroes the state of every stateful recurrent layer."""
         for layer in self._flatten_layers():
             if getattr(layer, "stateful", False):
-                layer.reset_state()  # type: ignore[attr-defined]
+                layer.reset_state()
 
     def _repr_html_(self) -> str:
         return summary.as_html(self)

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import typing
 
 import numpy as np
 import pytest
@@ -45,6 +46,19 @@ def test_a_layer_without_call_returns_its_input():
     assert Empty()(tensor) is tensor
     np.testing.assert_array_equal(layers.Layer()(X), X)
     assert Empty()(layers.Input((3,))).shape == (None, 3)
+
+
+def test_a_layer_may_be_generic():
+    Result = typing.TypeVar("Result")
+
+    class First(typing.Generic[Result], layers.Layer):
+        pass
+
+    class Last(layers.Layer, typing.Generic[Result]):
+        pass
+
+    for cls in (First, Last):
+        np.testing.assert_array_equal(cls[int]()(X), X)
 
 
 def test_build_runs_once_with_the_shape_of_the_input():
