@@ -40,6 +40,7 @@ class Cluster:
 
     @classmethod
     def from_tf_config(cls, text: str, timeout_seconds: float) -> "Cluster":
+        """The cluster that `text`, the JSON of a `TF_CONFIG` variable, describes."""
         try:
             settings = json.loads(text)
             jobs, task = settings["cluster"], settings["task"]
@@ -60,6 +61,7 @@ class Cluster:
 
     @property
     def rank(self) -> int:
+        """This process's place among `tasks`."""
         return self.tasks.index((self.job, self.index))
 
     def join(self) -> None:

@@ -65,14 +65,17 @@ class DType:
 
     @property
     def min(self) -> Any:
+        """The lowest finite value of an integer or floating-point type."""
         return self.limits.min
 
     @property
     def max(self) -> Any:
+        """The highest finite value of an integer or floating-point type."""
         return self.limits.max
 
     @property
     def base_dtype(self) -> "DType":
+        """This type itself, since there are no reference types."""
         return self
 
     @property
@@ -81,6 +84,7 @@ class DType:
         return {"complex64": float32, "complex128": float64}.get(self.name, self)
 
     def is_compatible_with(self, other: DTypeLike) -> builtins.bool:
+        """Whether `other`, which may be a name or a NumPy type, is this type."""
         return self is as_dtype(other)
 
     @property

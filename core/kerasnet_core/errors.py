@@ -40,6 +40,7 @@ class OpError(Exception):
 
     @property
     def message(self) -> str:
+        """The text of the error."""
         return str(self)
 
 
@@ -116,6 +117,7 @@ class VariableNeedsValueError(OperatorNotAllowedInGraphError):
 
 
 def from_code(code: int, message: str) -> OpError:
+    """The exception for a status code of the runtime."""
     return _BY_CODE.get(code, UnknownError)(message)
 
 

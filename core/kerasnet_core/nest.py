@@ -33,6 +33,7 @@ def composite(cls: Class) -> Class:
 
 
 def take_apart(structure: Any, expand_composites: bool = False) -> tuple[list[Any], Layout]:
+    """The leaves of `structure`, and the layout that nests such leaves again."""
     return optree.tree_flatten(structure, none_is_leaf=True, namespace=_COMPOSITES if expand_composites else "")
 
 
@@ -44,6 +45,12 @@ def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
 def pack_sequence_as(structure: Any, flat_sequence: Iterable[Any], expand_composites: bool = False) -> Any:
     """A structure like `structure` whose leaves are `flat_sequence`."""
     return take_apart(structure, expand_composites)[1].unflatten(flat_sequence)
+
+
+def refill(layout: Layout, leaves: Iterable[Any], values: Iterable[Any]) -> Any:
+    """The structure that `take_apart` gave `leaves` and `layout` for, with `values` for those that are not `None`."""
+    remaining = iter(values)
+    return layout.unflatten(None if leaf is None else next(remaining) for leaf in leaves)
 
 
 def is_nested(seq: Any) -> bool:

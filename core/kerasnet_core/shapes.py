@@ -28,22 +28,28 @@ class TensorShape(tuple[Any, ...]):
 
     @property
     def rank(self) -> int | None:
+        """The number of axes, or `None` if that is unknown."""
         return len(self)
 
     @property
     def ndims(self) -> int | None:
+        """The older name of `rank`."""
         return self.rank
 
     def as_list(self) -> list[Any]:
+        """The sizes, with `None` for an unknown one. Raises `ValueError` if the rank is unknown."""
         return list(self)
 
     def is_fully_defined(self) -> bool:
+        """Whether the rank and every size are known."""
         return self.rank is not None and None not in self
 
     def num_elements(self) -> int | None:
+        """The product of the sizes, or `None` unless all are known."""
         return math.prod(self) if self.is_fully_defined() else None
 
     def concatenate(self, other: ShapeLike) -> "TensorShape":
+        """These axes followed by those of `other`. The rank is unknown if either's is."""
         other = TensorShape(other)
         return TensorShape(None if self.rank is None or other.rank is None else (*self, *other))
 
@@ -55,6 +61,7 @@ class TensorShape(tuple[Any, ...]):
         return self.rank == other.rank and all(None in (a, b) or a == b for a, b in zip(self, other, strict=True))
 
     def assert_is_compatible_with(self, other: ShapeLike) -> None:
+        """Raises `ValueError` unless one tensor could have both this shape and `other`."""
         if not self.is_compatible_with(other):
             raise ValueError(f"Shapes {self} and {TensorShape(other)} are incompatible.")
 
@@ -131,7 +138,7 @@ def _listed(dims: Any) -> Iterable[Any]:
 
 @dataclass(frozen=True, init=False, repr=False)
 class TensorSpec:
-    """The shape and element type that a tensor is expected to have."""
+    """The `shape` and `dtype` that a tensor is expected to have. `name` names it as the input of a signature."""
 
     shape: TensorShape
     dtype: DType
@@ -142,9 +149,11 @@ class TensorSpec:
 
     @classmethod
     def from_tensor(cls, tensor: Any, name: str | None = None) -> "TensorSpec":
+        """The spec with the shape and type of `tensor`."""
         return cls(tensor.shape, tensor.dtype, name)
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        """Whether `spec_or_tensor` has this type, and a shape that does not contradict this one."""
         return self.dtype == spec_or_tensor.dtype and self.shape.is_compatible_with(spec_or_tensor.shape)
 
     def __repr__(self) -> str:

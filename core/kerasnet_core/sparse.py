@@ -36,7 +36,8 @@ def _assembled(shape: TensorShape, parts: Any) -> Any:
 class SparseTensor:
     """A tensor of shape `dense_shape` that holds `values[i]` at `indices[i]` and zero elsewhere.
 
-    Most ops expect the indices in row-major order, which `sparse.reorder` restores.
+    `indices` is `(count, rank)`, `values` is `(count,)` and `dense_shape` is `(rank,)`. Most ops expect the indices
+    in row-major order, which `sparse.reorder` restores.
     """
 
     __array_priority__ = 200  # Arrays and tensors leave `dense * sparse` to us.
@@ -66,6 +67,7 @@ class SparseTensor:
 
     @property
     def dtype(self) -> DType:
+        """The type of `values`."""
         return self.values.dtype
 
     @property
@@ -74,6 +76,7 @@ class SparseTensor:
         return self._shape
 
     def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
         return self._shape
 
     def set_shape(self, shape: ShapeLike) -> None:
@@ -126,10 +129,12 @@ class SparseTensorSpec:
 
     @classmethod
     def from_value(cls, value: SparseTensor | SparseTensorValue) -> "SparseTensorSpec":
+        """The spec with the dense shape and type of the sparse `value`."""
         sparse = SparseTensor.from_value(value)
         return cls(sparse.shape, sparse.dtype)
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
+        """Whether `spec_or_value` is sparse, has this type, and has a shape that does not contradict this one."""
         other = spec_or_value
         is_sparse = isinstance(other, SparseTensor | SparseTensorSpec)
         return is_sparse and self.dtype is other.dtype and self.shape.is_compatible_with(other.shape)

@@ -49,7 +49,6 @@ class _Defaults(threading.local):
 _defaults = _Defaults()
 # The runtime knows each open file by a name. A trace that writes to one keeps its handle alive.
 _open_files: dict[str, weakref.ref[Tensor]] = {}
-os.register_at_fork(after_in_child=_open_files.clear)
 
 
 class SummaryWriter:
@@ -136,7 +135,7 @@ def _close(key: str) -> None:
 @atexit.register
 def _close_all() -> None:
     for key in list(_open_files):
-        with contextlib.suppress(Exception):  # Its folder may be gone by now.
+        with contextlib.suppress(Exception):  # Its folder may be gone by now, or this may be a forked child.
             _close(key)
 
 

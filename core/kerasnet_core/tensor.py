@@ -24,6 +24,7 @@ class Tensor:
 
     @property
     def dtype(self) -> DType:
+        """The element type."""
         raise NotImplementedError
 
     @property
@@ -45,9 +46,11 @@ class Tensor:
 
     @property
     def ndim(self) -> int | None:
+        """The number of axes, or `None` if that is unknown."""
         return self.shape.rank
 
     def get_shape(self) -> TensorShape:
+        """The same as `shape`."""
         return self.shape
 
     def set_shape(self, shape: ShapeLike) -> None:
@@ -139,10 +142,13 @@ class Tensor:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
+    """What `Tensor.ref` gives. Two are equal only if they refer to the same object."""
+
     identity: int
     tensor: Tensor
 
     def deref(self) -> Tensor:
+        """The tensor that this refers to."""
         return self.tensor
 
     def __eq__(self, other: object) -> bool:

@@ -12,8 +12,9 @@ from typing import Any
 
 from kerasnet_core import dtypes, nest
 from kerasnet_core.capi import runtime
+from kerasnet_core.capi.attributes import encode
 from kerasnet_core.capi.binding import Owned, api, array_of, declare
-from kerasnet_core.capi.signatures import Signature, encode, signature_of
+from kerasnet_core.capi.signatures import Signature, signature_of
 from kerasnet_core.dispatch import Executor, Inputs, apply_all, context, convert_to_tensor, flat_inputs, using
 from kerasnet_core.eager import eager, is_plain_data
 from kerasnet_core.graph import Graph, GraphTensor, Operation, functions_in
@@ -76,6 +77,7 @@ class FunctionGraph(Graph):
         return [tensor for tensor, _ in self._stand_ins.values()]
 
     def admit(self, tensor: Tensor) -> GraphTensor:
+        """The tensor that stands for an outer one in here: a constant if it is small and known, or else a capture."""
         if isinstance(tensor, GraphTensor) and tensor.graph is self:
             return tensor
         if id(tensor) not in self._stand_ins:
@@ -91,6 +93,7 @@ class FunctionGraph(Graph):
         return self._stand_ins[id(tensor)][1]
 
     def execute(self, op: Signature, inputs: Inputs, attrs: Mapping[str, Any], name: str | None) -> Any:
+        """Adds one use of `op`, after the earlier reads and writes of the same state."""
         reads, writes = _effects(op, inputs, attrs)
         # A write also waits for the outside world, so that nothing is updated after a failed assertion.
         awaited = [*reads, *writes, *([_OUTSIDE_WORLD] if writes else [])]
@@ -195,6 +198,7 @@ class RuntimeFunction(Owned):
         return self.pack(self.flat_call(*arguments, captures=captures))
 
     def flat_call(self, *arguments: Tensor, captures: Sequence[Tensor] | None = None) -> list[Tensor]:
+        """Runs the function and gives a flat list. `captures` replaces the tensors that it captured."""
         inputs = [*arguments, *(self.captures if captures is None else captures)]
         if context.executor is eager:
             if not self._is_registered:

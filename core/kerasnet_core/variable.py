@@ -77,14 +77,17 @@ class Variable(Tensor):
 
     @property
     def dtype(self) -> DType:
+        """The element type, which no assignment changes."""
         return self._dtype
 
     @property
     def shape(self) -> TensorShape:
+        """The shape that every value must fit."""
         return self._shape
 
     @property
     def device(self) -> str:
+        """The device that holds the value."""
         return str(getattr(self.handle, "device", ""))
 
     def read_value(self) -> Tensor:
@@ -96,6 +99,7 @@ class Variable(Tensor):
         return value
 
     def value(self) -> Tensor:
+        """The same as `read_value`."""
         return self.read_value()
 
     def _as_input(self) -> Tensor:
@@ -106,6 +110,7 @@ class Variable(Tensor):
             tape.notice_variable(self)
 
     def numpy(self) -> Any:
+        """A copy of the current value as an array, or as a NumPy scalar for rank 0."""
         with using(tapes=()):
             return Variable.read_value(self).numpy()
 
@@ -114,13 +119,15 @@ class Variable(Tensor):
         return run_in_session(self, None, session)
 
     def assign(self, value: TensorLike) -> Self:
-        """Replaces the value with one of the variable's shape."""
+        """Replaces the value with `value`, which has the variable's shape. Returns the variable."""
         return self._write("AssignVariableOp", self._fitting(value))
 
     def assign_add(self, delta: TensorLike) -> Self:
+        """Adds `delta`, which has the variable's shape. Returns the variable."""
         return self._write("AssignAddVariableOp", self._fitting(delta))
 
     def assign_sub(self, delta: TensorLike) -> Self:
+        """Subtracts `delta`, which has the variable's shape. Returns the variable."""
         return self._write("AssignSubVariableOp", self._fitting(delta))
 
     def scatter_update(self, sparse_delta: IndexedSlices) -> Self:
@@ -128,16 +135,19 @@ class Variable(Tensor):
         return self._write("ResourceScatterUpdate", sparse_delta.indices, sparse_delta.values)
 
     def scatter_add(self, sparse_delta: IndexedSlices) -> Self:
+        """Adds `sparse_delta.values` to the rows `sparse_delta.indices`."""
         return self._write("ResourceScatterAdd", sparse_delta.indices, sparse_delta.values)
 
     def scatter_sub(self, sparse_delta: IndexedSlices) -> Self:
+        """Subtracts `sparse_delta.values` from the rows `sparse_delta.indices`."""
         return self._write("ResourceScatterSub", sparse_delta.indices, sparse_delta.values)
 
     def scatter_nd_update(self, indices: TensorLike, updates: TensorLike) -> Self:
-        """Replaces the elements or slices that the last axis of `indices` points to."""
+        """Replaces the slices at `indices`, `(count, depth)`, with `updates`, `(count, *shape[depth:])`."""
         return self._write("ResourceScatterNdUpdate", indices, convert_to_tensor(updates, self._dtype))
 
     def scatter_nd_add(self, indices: TensorLike, updates: TensorLike) -> Self:
+        """Adds `updates`, `(count, *shape[depth:])`, to the slices at `indices`, `(count, depth)`."""
         return self._write("ResourceScatterNdAdd", indices, convert_to_tensor(updates, self._dtype))
 
     def _fitting(self, value: TensorLike) -> Tensor:

@@ -138,6 +138,7 @@ class Owned:
             raise RuntimeError(f"This {self._description} has been closed.")
 
     def close(self, _api: _Api = api) -> None:
+        """Frees the object. Closing again does nothing."""
         try:
             pointer = self._pointers.pop()  # Atomic, so two threads cannot both free it.
         except (IndexError, AttributeError):

@@ -89,22 +89,27 @@ class HostTensor:
 
     @property
     def pointer(self) -> int:
+        """The address of the `TF_Tensor`."""
         return self._as_parameter_.pointer
 
     @property
     def dtype(self) -> DType:
+        """The element type."""
         return as_dtype(api.TF_TensorType(self.pointer))
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return int(api.TF_NumDims(self.pointer))
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The size of each axis."""
         return _shape_of(self.pointer)
 
     @property
     def nbytes(self) -> int:
+        """The size of the elements in bytes. A string counts as 24, however long it is."""
         # An empty tensor may have no buffer, and the library crashes when asked for its address or size.
         return 0 if 0 in self.shape else int(api.TF_TensorByteSize(self.pointer))
 

@@ -29,6 +29,7 @@ _context = 0
 
 
 def context() -> int:
+    """The `TFE_Context`. The first call starts the runtime, which fixes `config`."""
     global _context
     if not _context:
         with _lock:

@@ -20,6 +20,8 @@ LOWERED: dict[str, Any] = {"_lower_using_switch_merge": True}
 
 
 class Block:
+    """A graph for the forward pass, and the function of its backward pass once `trace_backward` has made it."""
+
     def __init__(self, name: str) -> None:
         self.graph = FunctionGraph(name)
         self.residuals: list[Tensor] = []

@@ -58,8 +58,7 @@ def cond(pred: TensorLike, true_fn: Callable[[], Any], false_fn: Callable[[], An
 
     if sources:
         record_gradient("cond", sources, outputs, rule)
-    remaining = iter(outputs)
-    return branches[0].layout.unflatten(None if leaf is None else next(remaining) for leaf in branches[0].leaves)
+    return nest.refill(branches[0].layout, branches[0].leaves, outputs)
 
 
 def switch_case(

@@ -66,12 +66,15 @@ class TensorArray:
         return self.element_shape
 
     def size(self) -> Tensor:
+        """The number of elements, as an int32 scalar."""
         return apply("TensorListLength", self.flow)
 
     def read(self, index: TensorLike) -> Tensor:
+        """The element at the scalar `index`."""
         return read_item(self.flow, array.cast(index, dtypes.int32), self)
 
     def write(self, index: TensorLike, value: TensorLike) -> "TensorArray":
+        """An array like this one, with `value` at the scalar `index`."""
         item, position = convert_to_tensor(value, self.dtype), array.cast(index, dtypes.int32)
         grows = self.dynamic_size
         flow = apply("TensorListSetItem", self.flow, position, item, resize_if_index_out_of_bounds=grows)
@@ -89,6 +92,7 @@ class TensorArray:
         return result
 
     def gather(self, indices: TensorLike) -> Tensor:
+        """The elements at the vector `indices`, along a new first axis."""
         return array.gather(self.stack(), indices)
 
     def concat(self) -> Tensor:

@@ -20,6 +20,7 @@ _LARGEST_SIZE = 2**29
 
 
 def known_batch_size(batch_size: TensorLike, drop_remainder: TensorLike) -> int | None:
+    """The size of every batch, where that is known and the same for all."""
     size = static_value(batch_size)
     return int(size) if size is not None and static_value(drop_remainder) and size > 0 else None
 
@@ -39,6 +40,7 @@ def affordable(what: str, size: TensorLike, dataset: Pipeline | None = None) -> 
 def padded(
     dataset: AnyPipeline, size: TensorLike, shapes: Any, values: Any, drop_remainder: TensorLike, name: str | None
 ) -> AnyPipeline:
+    """The stage behind `Dataset.padded_batch`."""
     structure, size = dataset._structure, affordable("batch_size", size, dataset)
     if not structure.is_dense:
         raise TypeError(f"padded_batch pads only dense tensors, but got {structure.outline()}. Use batch.")
@@ -91,6 +93,7 @@ def grouped(
     size_of: Callable[[Tensor], Any],
     name: str | None,
 ) -> AnyPipeline:
+    """The stage behind `Dataset.group_by_window`."""
     key = _natively(lambda element: _as_key(key_of(element)), dataset._structure)
     reducer = _natively(reduce, _KEY, Structure(DatasetSpec(dataset.element_spec)))
     size = _natively(lambda key: _as_key(size_of(key)), _KEY)

@@ -138,14 +138,21 @@ class Dataset(Pipeline):
         stop_on_empty_dataset: bool = False,
         rerandomize_each_iteration: bool | None = None,
     ) -> "Dataset":
-        """Takes each element from one of `datasets` at random. `weights` is a list, or a dataset of lists."""
+        """Takes each element from one of `datasets` at random. `weights` is a list, or a dataset of lists.
+
+        A dataset that has ended is passed over, unless `stop_on_empty_dataset`. With a `seed`, every pass makes the
+        same draws, unless `rerandomize_each_iteration`.
+        """
         return sampling.sampled(datasets, weights, seed, stop_on_empty_dataset, bool(rerandomize_each_iteration))
 
     @staticmethod
     def choose_from_datasets(
         datasets: Sequence["Dataset"], choice_dataset: "Dataset", stop_on_empty_dataset: bool = True
     ) -> "Dataset":
-        """Takes each element from the dataset whose number `choice_dataset` gives."""
+        """Takes each element from the one of `datasets` whose int64 number `choice_dataset` gives.
+
+        Choosing one that has ended ends the result, unless `stop_on_empty_dataset` is false.
+        """
         return sampling.chosen(datasets, choice_dataset, stop_on_empty_dataset)
 
     def map(
@@ -155,7 +162,10 @@ class Dataset(Pipeline):
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Self:
-        """`map_func` of each element. With `deterministic=False`, parallel calls may finish out of order."""
+        """`map_func` of each element, with `num_parallel_calls` (a number or `AUTOTUNE`) running at once.
+
+        With `deterministic=False`, parallel calls may finish out of order.
+        """
         return stages.mapped(self, spread(map_func), num_parallel_calls, deterministic, name)
 
     def filter(self, predicate: Function, name: str | None = None) -> Self:
@@ -179,7 +189,10 @@ class Dataset(Pipeline):
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Self:
-        """Like `flat_map`, but takes `block_length` elements in turn from `cycle_length` open datasets."""
+        """Like `flat_map`, but takes `block_length` elements in turn from `cycle_length` open datasets.
+
+        `num_parallel_calls` and `deterministic` are as in `map`.
+        """
         op, attrs = "InterleaveDataset", {"name": name}
         inputs = [AUTOTUNE if cycle_length is None else cycle_length, 1 if block_length is None else block_length]
         if num_parallel_calls is not None:
@@ -195,15 +208,16 @@ class Dataset(Pipeline):
         deterministic: bool | None = None,
         name: str | None = None,
     ) -> Self:
-        """Stacks `batch_size` elements at a time. The last batch may be smaller, unless it is dropped."""
+        """Stacks `batch_size` elements at a time along a new first axis. `drop_remainder` drops a smaller last batch.
+
+        `num_parallel_calls` and `deterministic` are as in `map`.
+        """
         batch_size = batching.affordable("batch_size", batch_size, self)
         structure = self._structure.batched(batching.known_batch_size(batch_size, drop_remainder))
         if num_parallel_calls is None:
             return self._then("BatchDatasetV2", batch_size, drop_remainder, structure=structure, name=name)
-        inputs, order = (
-            (batch_size, stages.parallelism(num_parallel_calls), drop_remainder),
-            stages.order(deterministic),
-        )
+        inputs = batch_size, stages.parallelism(num_parallel_calls), drop_remainder
+        order = stages.order(deterministic)
         return self._then("ParallelBatchDataset", *inputs, structure=structure, deterministic=order, name=name)
 
     def padded_batch(
@@ -214,7 +228,10 @@ class Dataset(Pipeline):
         drop_remainder: TensorLike = False,
         name: str | None = None,
     ) -> Self:
-        """Like `batch`, after padding with zeros to `padded_shapes`, where `None` is the largest size in the batch."""
+        """Like `batch`, after padding each part to its shape in `padded_shapes` with its scalar in `padding_values`.
+
+        A size of `None`, the default for an unknown one, is the largest in the batch. The default value is zero.
+        """
         return batching.padded(self, batch_size, padded_shapes, padding_values, drop_remainder, name)
 
     def ragged_batch(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -248,7 +265,10 @@ class Dataset(Pipeline):
         window_size_func: Callable[[Tensor], TensorLike] | None = None,
         name: str | None = None,
     ) -> Self:
-        """Collects elements with the same integer key into windows, and flattens `reduce_func(key, window)`."""
+        """Collects elements with the same integer `key_func` into windows, and flattens `reduce_func(key, window)`.
+
+        A window holds `window_size` elements, or `window_size_func(key)`.
+        """
         if (window_size is None) == (window_size_func is None):
             raise ValueError("group_by_window needs either window_size or window_size_func.")
         return batching.grouped(self, spread(key_func), reduce_func, window_size_func or (lambda _: window_size), name)
@@ -265,7 +285,11 @@ class Dataset(Pipeline):
         drop_remainder: TensorLike = False,
         name: str | None = None,
     ) -> Self:
-        """Padded batches of elements of similar length. There is one more batch size than there are boundaries."""
+        """Batches of elements whose `element_length_func` lies between the same two `bucket_boundaries`.
+
+        `bucket_batch_sizes` has one more entry than there are boundaries. Batches are padded as by `padded_batch`,
+        with `pad_to_bucket_boundary` to the longest length of their bucket, and with `no_padding` not at all.
+        """
         buckets = batching.Buckets(bucket_boundaries, bucket_batch_sizes)
 
         def batches(bucket: Tensor, window: Self) -> Self:
@@ -288,7 +312,10 @@ class Dataset(Pipeline):
         reshuffle_each_iteration: bool | None = True,
         name: str | None = None,
     ) -> Self:
-        """Draws each element from a buffer of the next `buffer_size`. Only a buffer that holds all shuffles fully."""
+        """Draws each element from a buffer of the next `buffer_size`. Only a buffer that holds all shuffles fully.
+
+        `seed` fixes the orders. Every pass has a new one, unless `reshuffle_each_iteration` is false.
+        """
         again = reshuffle_each_iteration is None or reshuffle_each_iteration
         inputs = batching.affordable("buffer_size", buffer_size, self), *sampling.seed_inputs(seed)
         return self._then("ShuffleDatasetV3", *inputs, reshuffle_each_iteration=again, name=name)

@@ -52,6 +52,7 @@ class DatasetSpec:
 
 
 def take_apart(element: Any) -> tuple[list[Any], Any]:
+    """The leaves and the layout of an element, in which a list is a leaf."""
     return optree.tree_flatten(element, lambda node: isinstance(node, list | SparseTensorValue), none_is_leaf=True)
 
 

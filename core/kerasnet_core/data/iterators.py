@@ -1,6 +1,5 @@
 """Reading a dataset: from Python, in a traced function, or in a session."""
 
-import contextlib
 import copy
 import uuid
 from typing import Any, Self
@@ -13,7 +12,9 @@ from kerasnet_core.data import bridge
 from kerasnet_core.data.elements import DatasetSpec, Functions, Handle, Pipeline, Structure, take_apart
 from kerasnet_core.dispatch import apply, apply_all, context, perform, using
 from kerasnet_core.eager import eager
-from kerasnet_core.graph import Graph, GraphTensor, Operation
+from kerasnet_core.graph import GraphTensor, Operation
+from kerasnet_core.graph.defaults import graph_of
+from kerasnet_core.graph.nodes import needed_for
 from kerasnet_core.shapes import TensorSpec
 from kerasnet_core.sparse import SparseTensor, SparseTensorSpec, SparseTensorValue
 from kerasnet_core.tensor import Tensor
@@ -92,6 +93,7 @@ class NumpyIterator:
         return self._layout.unflatten(map(_as_numpy, self._layout.flatten_up_to(next(self._elements))))
 
     def next(self) -> Any:
+        """The next element, as `next(iterator)` gives it."""
         return next(self)
 
 
@@ -137,18 +139,19 @@ class GraphIterator(Iterator):
         for mine, theirs in zip(self._structure.shapes, dataset._structure.shapes, strict=True):
             if not mine.is_compatible_with(theirs):
                 raise TypeError(f"This iterator takes {self._structure.outline()}, not {dataset._structure.outline()}.")
-        with _graph_of(self):
+        with graph_of(self._tensor):
             operation: Operation = perform("MakeIterator", dataset._as_input(), self._tensor, name=name)
         return operation
 
     def get_next(self, name: str | None = None) -> Any:
-        with _graph_of(self):
+        """Tensors for the next element. Each run that fetches them advances, until one raises `OutOfRangeError`."""
+        with graph_of(self._tensor):
             return super().get_next(name)
 
 
 def make_initializable_iterator(dataset: Pipeline, shared_name: str | None = None) -> GraphIterator:
     """An iterator for a session. Each run of its `initializer`, fed the dataset's placeholders, starts a pass."""
-    with _graph_of(dataset):
+    with graph_of(dataset._tensor):
         iterator = GraphIterator(_kept_iterator(dataset._structure, shared_name, dataset._tensor), dataset._structure)
         iterator._initializer = iterator.make_initializer(dataset)
     return iterator
@@ -180,34 +183,22 @@ def make_one_shot_iterator(dataset: Pipeline) -> Iterator:
     return GraphIterator(handle, dataset._structure)
 
 
-def _graph_of(handle: Handle) -> contextlib.AbstractContextManager[Any]:
-    """Makes the session's graph that `handle` is in the default, unless a graph is being built already."""
-    if context.executor is eager and isinstance(handle._tensor, GraphTensor):
-        graph: Graph = handle._tensor.graph
-        return graph.as_default()
-    return contextlib.nullcontext()
-
-
 class _Factory(Owned):
     """A function without arguments, copied from the operations that make a dataset."""
 
     callees = ()  # The graph has them already.
 
     def __init__(self, variant: GraphTensor) -> None:
-        operations, waiting = {}, [variant.op]
-        while waiting:
-            operation = waiting.pop()
-            if operation.type in ("Placeholder", "VarHandleOp"):
-                raise ValueError(
-                    f"A one-shot iterator cannot depend on a placeholder or a variable, but {operation.name!r} is "
-                    "one. Use make_initializable_iterator."
-                )
-            if operation.name not in operations:
-                operations[operation.name] = operation.pointer
-                waiting += [*(tensor.op for tensor in operation.inputs), *operation.control_inputs]
+        operations = list(needed_for([variant.op]))
+        if outside := [each.name for each in operations if each.type in ("Placeholder", "VarHandleOp")]:
+            raise ValueError(
+                f"A one-shot iterator cannot depend on a placeholder or a variable, but {outside[0]!r} is one. "
+                "Use make_initializable_iterator."
+            )
+        body = array_of("ptr", [operation.pointer for operation in operations])
         self.name = f"make_dataset_{uuid.uuid4().hex}"
         pointer = api.TF_GraphToFunctionWithControlOutputs(
-            *(variant.graph.owner, self.name.encode(), False, len(operations), array_of("ptr", operations.values())),
+            *(variant.graph.owner, self.name.encode(), False, len(body), body),
             *(0, None, 1, array_of("port", [variant.port]), None),
             *(0, None, None, None, None),
         )

@@ -32,6 +32,7 @@ def seed_inputs(seed: TensorLike) -> list[Any]:
 
 
 def chosen(datasets: Sequence[AnyPipeline], choices: Pipeline, stop_on_empty_dataset: bool) -> AnyPipeline:
+    """The stage behind `Dataset.choose_from_datasets`."""
     if not isinstance(choices, Pipeline) or choices.element_spec != _NUMBER:
         raise TypeError("The choices must be a Dataset of int64 scalars, such as Dataset.range makes.")
     structure = _shared_structure(datasets)
@@ -57,6 +58,7 @@ def _shared_structure(datasets: Sequence[Pipeline]) -> Structure:
 def sampled(
     datasets: Sequence[AnyPipeline], weights: Any, seed: TensorLike, stop_on_empty_dataset: bool, rerandomize: bool
 ) -> AnyPipeline:
+    """The stage behind `Dataset.sample_from_datasets`."""
     _shared_structure(datasets)
     if not isinstance(weights, Pipeline):
         datasets, weights = _with_weight(datasets, [1.0] * len(datasets) if weights is None else weights)

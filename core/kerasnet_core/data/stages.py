@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from kerasnet_core import dtypes, errors
+from kerasnet_core.capi.signatures import signature_of
 from kerasnet_core.data import bridge, python_stages
 from kerasnet_core.data.elements import AUTOTUNE, AnyPipeline, DatasetSpec, Pipeline, Structure
 from kerasnet_core.data.iterators import Iterator, refuse_python_loop
@@ -23,6 +24,8 @@ _DRAW = "RngReadAndSkip"
 
 
 class Traced(NamedTuple):
+    """A stage's function, and the structure of what it returns."""
+
     function: RuntimeFunction
     result: Structure
     calls_python: bool  # Then the trace only tells what the result is like.
@@ -71,11 +74,12 @@ def spread(function: Callable[..., Any]) -> Callable[[Any], Any]:
 
 
 def order(deterministic: bool | None) -> str:
+    """A stage's `deterministic` argument as the runtime spells it."""
     return "default" if deterministic is None else "true" if deterministic else "false"
 
 
 def _running(dataset: AnyPipeline, op: str, function: RuntimeFunction, *inputs: Any, **attrs: Any) -> AnyPipeline:
-    attrs["predicate" if op in ("FilterDataset", "TakeWhileDataset") else "f"] = function
+    attrs[signature_of(op).function_attrs[0]] = function
     return dataset._then(op, function.captures, *inputs, functions=[function], **attrs)
 
 
@@ -105,6 +109,7 @@ def mapped(
     deterministic: bool | None = None,
     name: str | None = None,
 ) -> AnyPipeline:
+    """The stage behind `Dataset.map`."""
     traced = _try_to_trace("map", call, dataset._structure)
     calls = 1 if parallel_calls is None else parallelism(parallel_calls, traced, deterministic)
     if traced is None or traced.calls_python:
@@ -153,6 +158,7 @@ def inner_structure(traced: Traced, what: str) -> Structure:
 
 
 def unbatched(dataset: AnyPipeline, name: str | None) -> AnyPipeline:
+    """The stage behind `Dataset.unbatch`."""
     structure = dataset._structure.unbatched("unbatch")
     if any(isinstance(leaf, SparseTensorSpec) for leaf in structure.leaves):
         in_rows = trace_stage(lambda element: element, dataset._structure, as_rows=True)
@@ -161,6 +167,7 @@ def unbatched(dataset: AnyPipeline, name: str | None) -> AnyPipeline:
 
 
 def reduced(dataset: Pipeline, initial_state: Any, step: Callable[[Any, Any], Any], name: str | None) -> Any:
+    """The state that `Dataset.reduce` ends with."""
     structure, state = Structure.of(initial_state)
     while (traced := _try_to_trace("reduce", step, structure, dataset._structure)) is not None:
         # A state whose shape changes is traced again, with that shape unknown.

@@ -14,9 +14,10 @@ import numpy as np
 from kerasnet_core import devices, errors
 from kerasnet_core.autodiff import Recorder
 from kerasnet_core.capi import protos
+from kerasnet_core.capi.attributes import MAX_RANK, shape_to_proto
 from kerasnet_core.capi.binding import Buffer, Owned, api, array_of, declare
 from kerasnet_core.capi.host import Array
-from kerasnet_core.capi.signatures import MAX_RANK, Signature, shape_to_proto, signature_of
+from kerasnet_core.capi.signatures import Signature, signature_of
 from kerasnet_core.dispatch import Executor, Inputs, context, flat_inputs, using
 from kerasnet_core.dtypes import DType, as_dtype
 from kerasnet_core.graph.nodes import GraphTensor, Operation
@@ -82,6 +83,7 @@ class Graph:
 
     @property
     def is_entered(self) -> bool:
+        """Whether this thread is inside `as_default`."""
         return self._scopes.depth > 0
 
     def finalize(self) -> None:
@@ -106,10 +108,12 @@ class Graph:
         return definition
 
     def get_operations(self) -> list[Operation]:
+        """All operations, in the order in which they were added."""
         self.owner.require_open()
         return list(self.operations.values())
 
     def get_operation_by_name(self, name: str) -> Operation:
+        """The operation with the full name `name`, such as "layer/MatMul". Raises `KeyError` if there is none."""
         self.owner.require_open()
         if ":" in name:
             raise ValueError(f"{name!r} is the name of a tensor. An operation's name has no colon.")
@@ -118,6 +122,7 @@ class Graph:
         return self.operations[name]
 
     def get_tensor_by_name(self, name: str) -> GraphTensor:
+        """The tensor with the full name `name`, such as "layer/MatMul:0". Raises `KeyError` if there is none."""
         operation_name, _, index = name.partition(":")
         if not index.isdecimal():
             raise ValueError(f"{name!r} is not the name of a tensor, which looks like '{operation_name}:0'.")
@@ -138,6 +143,7 @@ class Graph:
         return element
 
     def add_to_collection(self, name: str, value: Any) -> None:
+        """Appends `value` to the list that the graph keeps under `name`."""
         self._collections[name].append(value)
 
     def get_collection(self, name: str, scope: str | None = None) -> list[Any]:
@@ -160,6 +166,7 @@ class Graph:
         return unique
 
     def get_name_scope(self) -> str:
+        """The prefix that this thread's `name_scope` blocks have set, without its last slash."""
         return self._scopes.name.removesuffix("/")
 
     @contextlib.contextmanager
@@ -192,6 +199,7 @@ class Graph:
 
     @property
     def current_control_inputs(self) -> tuple[Operation, ...]:
+        """The operations that this thread's `control_dependencies` blocks have named."""
         return self._scopes.control_inputs
 
     def _operations_among(self, values: Iterable[Any]) -> tuple[Operation, ...]:
@@ -213,9 +221,11 @@ class Graph:
 
     @property
     def outermost(self) -> Executor:
+        """Where variables are made: this graph, or for a trace the executor around it."""
         return self
 
     def execute(self, op: Signature, inputs: Inputs, attrs: Mapping[str, Any], name: str | None) -> Any:
+        """Adds one use of `op`, and gives its outputs, or its operation if it has none. Every op arrives here."""
         last_effect = self._scopes.last_effect if op.is_stateful else None
         operation = self.add(op, inputs, attrs, name, after=last_effect or ())
         if last_effect is not None:
@@ -223,12 +233,14 @@ class Graph:
         return list(operation.outputs) if op.outputs else operation
 
     def constant(self, array: Array, name: str | None = None) -> GraphTensor:
+        """Adds a constant with the value of `array`."""
         dtype = as_dtype(array.dtype)
         tensor = self.add(signature_of("Const"), [], {"dtype": dtype, "value": array}, name).outputs[0]
         tensor._value = np.array(array, dtype.dtype)
         return tensor
 
     def literal(self, value: Any, dtype: DType | None) -> Tensor:
+        """The one constant of this graph for a Python `value` in `dtype`, which only ops will see."""
         key = repr(value), dtype
         if key not in self._literals:
             with self.control_dependencies(None), using(device=""):
@@ -255,6 +267,7 @@ class Graph:
         *,
         after: Iterable[Operation] = (),
     ) -> Operation:
+        """Adds an operation that runs `after` those given. Unlike an op called by name, no tape hears of it."""
         self.require_extendable()
         # A half-built operation cannot be freed, so convert everything first.
         encoded = op.encode_attrs(attrs)

@@ -18,9 +18,10 @@ def gradients(
     stop_gradients: Any = None,
     unconnected_gradients: str = "none",
 ) -> list[Any]:
-    """The gradient of the sum of `ys` for each tensor or variable in `xs`; `None` where there is no path.
+    """The gradient of the sum of `ys` for each tensor or variable in `xs`, as operations under the scope `name`.
 
-    `grad_ys` weights `ys`, and the tensors in `stop_gradients` count as constants.
+    `grad_ys` weights `ys`, and the tensors in `stop_gradients` count as constants. One of `xs` with no path to `ys`
+    gets `None`, or zeros with `unconnected_gradients="zero"`.
     """
     with graph_of(ys):
         graph = context.executor

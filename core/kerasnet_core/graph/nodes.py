@@ -7,9 +7,10 @@ from typing import Any
 
 from kerasnet_core import errors
 from kerasnet_core.capi import protos
+from kerasnet_core.capi.attributes import decode, runtime_sizes
 from kerasnet_core.capi.binding import Buffer, Port, api, array_of, declare, empty_array
 from kerasnet_core.capi.host import Array
-from kerasnet_core.capi.signatures import Argument, decode, runtime_sizes, signature_of
+from kerasnet_core.capi.signatures import Argument, signature_of
 from kerasnet_core.dtypes import DType, as_dtype
 from kerasnet_core.shapes import ShapeLike, TensorShape
 from kerasnet_core.tensor import Tensor
@@ -45,6 +46,7 @@ default_sessions = _DefaultSessions()
 
 
 def run_in_session(fetch: Any, feed_dict: Mapping[Any, Any] | None, session: Any) -> Any:
+    """Runs `fetch` in `session`, or else in this thread's default session."""
     if session is None and not default_sessions.stack:
         raise ValueError("There is no default session. Pass session=, or use `with session.as_default():`.")
     return (session or default_sessions.stack[-1]).run(fetch, feed_dict)
@@ -66,10 +68,12 @@ class GraphTensor(Tensor):
 
     @property
     def name(self) -> str:
+        """The operation's name, a colon and the number of this output."""
         return f"{self.op.name}:{self.value_index}"
 
     @property
     def device(self) -> str:
+        """The device that was asked for, or an empty string."""
         return self.op.device
 
     @property
@@ -150,6 +154,7 @@ class Operation:
 
     @property
     def inputs(self) -> tuple[GraphTensor, ...]:
+        """The tensors that this operation takes, with lists flattened."""
         pointer = self.pointer
         ports = [api.TF_OperationInput(Port(pointer, index)) for index in range(api.TF_OperationNumInputs(pointer))]
         return tuple(self._at(port.operation).outputs[port.index] for port in ports)
@@ -172,6 +177,7 @@ class Operation:
         return protos.NodeDef.FromString(serialized.read())
 
     def values(self) -> tuple[GraphTensor, ...]:
+        """The same tensors as `outputs`."""
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:

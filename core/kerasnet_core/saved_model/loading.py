@@ -11,8 +11,9 @@ from typing import Any
 
 from kerasnet_core import errors, nest
 from kerasnet_core.capi import protos
+from kerasnet_core.capi.attributes import array_from_proto, shape_from_proto
 from kerasnet_core.capi.binding import Owned, api, array_of, declare
-from kerasnet_core.capi.signatures import array_from_proto, shape_from_proto, signature_of
+from kerasnet_core.capi.signatures import signature_of
 from kerasnet_core.dispatch import Call, convert_to_tensor, record
 from kerasnet_core.files import PathLike
 from kerasnet_core.graph import Graph, GraphTensor, Operation

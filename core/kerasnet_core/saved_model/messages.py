@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasnet_core.capi import protos
-from kerasnet_core.capi.signatures import shape_from_proto, shape_to_proto
+from kerasnet_core.capi.attributes import shape_from_proto, shape_to_proto
 from kerasnet_core.dtypes import as_dtype
 from kerasnet_core.files import PathLike
 from kerasnet_core.shapes import TensorSpec

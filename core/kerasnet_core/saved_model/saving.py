@@ -63,7 +63,7 @@ def _traces_of(function: Saveable) -> list[ConcreteFunction]:
         )
     if function.input_signature is not None:
         return [function.get_concrete_function()]
-    return [concrete for alike in function._traces.values() for concrete in alike]
+    return function.concrete_functions
 
 
 def _default_signatures(functions: Mapping[str, Saveable], traces: Mapping[str, Any]) -> dict[str, Saveable]:

@@ -14,7 +14,8 @@ import numpy as np
 
 from kerasnet_core import dtypes, nest
 from kerasnet_core.capi import runtime
-from kerasnet_core.capi.signatures import shape_to_proto, signature_of
+from kerasnet_core.capi.attributes import shape_to_proto
+from kerasnet_core.capi.signatures import signature_of
 from kerasnet_core.dispatch import apply, apply_all, perform
 from kerasnet_core.eager import EagerTensor, is_plain_data
 from kerasnet_core.graph import Graph
@@ -84,6 +85,7 @@ class Writer:
         self._link(self._groups["signatures"], key, self._add_object(bare_concrete_function=function))
 
     def write(self, folder: Path) -> None:
+        """Writes the graph and the values of the variables into the empty `folder`."""
         keys = {node: f"variables/{index}/.ATTRIBUTES/VARIABLE_VALUE" for index, node in enumerate(self._variables)}
         outline = messages.TrackableObjectGraph(nodes=[{"children": each.children} for each in self._objects.nodes])
         for node, key in keys.items():

@@ -76,6 +76,7 @@ class Plan:
         return self._call(None if self._is_idle else api.unchecked_TF_SessionRun, session, options, values, None)
 
     def run_partly(self, session: int, handle: bytes, values: Mapping[GraphTensor, Any]) -> list[Any]:
+        """One result for each fetch, from the partial run with this `handle`."""
         return self._call(api.unchecked_TF_SessionPRun, session, handle, values)
 
     def _call(self, function: Any, session: int, how: Any, values: Mapping[GraphTensor, Any], *last: Any) -> list[Any]:

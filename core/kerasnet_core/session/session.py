@@ -72,6 +72,7 @@ class Session:
 
     @property
     def graph_def(self) -> Any:
+        """The session's graph as a `GraphDef` message."""
         return self.graph.as_graph_def()
 
     def run(self, fetches: Any, feed_dict: Mapping[Any, Any] | None = None, options: Any = None) -> Any:
@@ -199,6 +200,7 @@ class InteractiveSession(Session):
         self._blocks.enter_context(self.as_default())
 
     def close(self) -> None:
+        """Closes the session, which then stops being the default."""
         super().close()
         self._blocks.close()
 

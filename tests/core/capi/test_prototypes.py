@@ -49,8 +49,9 @@ def agrees():
 def test_every_prototype_agrees_with_its_header(agrees):
     for module in pkgutil.walk_packages(kerasnet_core.__path__, "kerasnet_core."):
         importlib.import_module(module.name)
-    assert len(binding._PROTOTYPES) > 100
-    assert [name for name, prototype in binding._PROTOTYPES.items() if not agrees(name, *prototype)] == []
+    in_the_c_api = {name: prototype for name, prototype in binding._PROTOTYPES.items() if name.startswith("TF")}
+    assert len(in_the_c_api) > 100
+    assert [name for name, prototype in in_the_c_api.items() if not agrees(name, *prototype)] == []
 
 
 @pytest.mark.parametrize(("result", "arguments"), [("int", ["ptr", "int"]), ("int64", ["ptr"]), ("int64", ["ptr"] * 2)])

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from kerasnet import tf
-from kerasnet.tf.python_calls import numpy_function, py_function
+from kerasnet.tf import numpy_function, py_function
 from tests.core.data.helpers import elements, numbers, summary
 from tests.oracle import assert_close
 from tests.processes import memory_growth, output_of, thread_count

@@ -203,7 +203,7 @@ def test_a_finalized_graph_runs_but_does_not_grow():
         lambda graph, x: x.op.control_inputs,
         lambda graph, x: x.op.get_attr("dtype"),
         lambda graph, x: x.device,
-        lambda graph, x: x.shape,
+        lambda graph, x: x.set_shape([1]),
         lambda graph, x: x.consumers(),
         lambda graph, x: tf.raw_ops.Neg(x=x),
         lambda graph, x: tf.import_graph_def(b""),

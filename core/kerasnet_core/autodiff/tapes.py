@@ -1,0 +1,197 @@
+"""What records calls for the backward walk."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from kerasnet_core import nest
+from kerasnet_core.autodiff.rules import (
+    CONSTANT,
+    Gradients,
+    filled,
+    is_differentiable,
+)
+from kerasnet_core.autodiff.walk import as_source, differentiate
+from kerasnet_core.dispatch import Call, apply, apply_all, context, convert_to_tensor, record, using
+from kerasnet_core.tensor import Tensor
+
+
+class Recorder:
+    """A tape that keeps every call, for when the sources are not known until later."""
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.variables: dict[int, Any] = {}
+
+    def record(self, call: Call) -> None:
+        self.calls.append(call)
+
+    def notice_variable(self, variable: Any) -> None:
+        self.variables[id(variable)] = variable
+
+    def tracks(self, tensor: Tensor) -> bool:
+        return is_differentiable(tensor)
+
+
+class GradientTape:
+    """Records the ops in its `with` block, so that their gradients can be asked for.
+
+    Trainable variables are watched unless `watch_accessed_variables` is false; other tensors need `watch`.
+    A tape answers once, unless it is `persistent`. Nest tapes for higher orders.
+    """
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._persistent = persistent
+        self._watches_variables = watch_accessed_variables
+        self.reset()
+
+    def reset(self) -> None:
+        """Forgets what was recorded and watched."""
+        self._calls: list[Call] | None = []
+        self._tracked: dict[int, Tensor] = {}
+        self._variables: dict[int, Tensor] = {}
+
+    def __enter__(self) -> "GradientTape":
+        if self in context.tapes:
+            raise ValueError("This tape is already recording. Use a second tape for a higher order.")
+        context.tapes += (self,)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        context.tapes = self._others()
+
+    def _others(self) -> tuple[Any, ...]:
+        return tuple(tape for tape in context.tapes if tape is not self)
+
+    def stop_recording(self) -> Any:
+        """A block whose ops this tape does not see."""
+        return using(tapes=self._others())
+
+    def watch(self, tensor: Any) -> None:
+        """Tracks a tensor, a variable or a structure of them."""
+        for value in nest.flatten(tensor):
+            source = as_source(value)
+            self._tracked[id(source)] = source
+            if source is not value:
+                self._variables[id(value)] = value
+
+    def watched_variables(self) -> tuple[Tensor, ...]:
+        """The variables that this tape tracks, in the order in which it met them."""
+        return tuple(self._variables.values())
+
+    def notice_variable(self, variable: Any) -> None:
+        """Called when `variable` is read while this tape records."""
+        if self._watches_variables and variable.trainable:
+            self._tracked[id(variable.handle)] = variable.handle
+            self._variables[id(variable)] = variable
+
+    def tracks(self, tensor: Tensor) -> bool:
+        """Whether `tensor` is watched, or was computed from something that is."""
+        return id(tensor) in self._tracked
+
+    def record(self, call: Call) -> None:
+        """Called for each op while this tape records. It keeps a `call` that has a tracked input."""
+        if self._calls is not None and call.type not in CONSTANT and any(map(self.tracks, call.inputs)):
+            self._calls.append(call)
+            self._tracked.update((id(output), output) for output in call.outputs if is_differentiable(output))
+
+    def gradient(
+        self, target: Any, sources: Any, output_gradients: Any = None, unconnected_gradients: str = "none"
+    ) -> Any:
+        """The gradient of the sum of `target` for each of `sources`, in that source's shape and nested alike.
+
+        `output_gradients` weights `target` and has its shape. A source with no path to `target` gets `None`, or zeros
+        with `unconnected_gradients="zero"`.
+        """
+        tracks = self._tracked.__contains__
+        calls = self._take_calls()
+        with using(tapes=context.tapes if self._persistent else self._others()):
+            return differentiate(calls, target, sources, output_gradients, unconnected_gradients, tracks)
+
+    def jacobian(self, target: Tensor, sources: Any, unconnected_gradients: str = "none") -> Any:
+        """For each source, the derivative of every element of `target`: shape `(*target.shape, *source.shape)`."""
+        tracks, calls, count = self._tracked.__contains__, self._take_calls(), target.shape.num_elements()
+        if count is None:
+            raise ValueError(f"jacobian needs a target of known shape, but got {target.shape}.")
+        units = (np.eye(1, count, index, target.dtype.dtype).reshape(target.shape) for index in range(count))
+        rows = [differentiate(calls, target, sources, unit, unconnected_gradients, tracks) for unit in units]
+
+        def stacked(source: Tensor, *column: Tensor | None) -> Tensor | None:
+            return (
+                None if column[0] is None else apply("Reshape", apply("Pack", column), [*target.shape, *source.shape])
+            )
+
+        return nest.map_structure(stacked, sources, *rows)
+
+    def _take_calls(self) -> list[Call]:
+        calls = self._calls
+        if calls is None:
+            raise RuntimeError(
+                "This tape has already given its gradients. Use GradientTape(persistent=True) to ask again."
+            )
+        if not self._persistent:
+            self._calls, self._tracked = None, {}
+        return calls
+
+
+def record_with_rule(
+    name: str, inputs: Iterable[Tensor], outputs: list[Tensor], rule: Callable[..., Gradients]
+) -> None:
+    """Tells the tapes of work that was done while they were paused, and of how to differentiate it."""
+    record(Call(name, list(inputs), outputs, {}, rule))
+
+
+def notice_variables(variables: Iterable[Any]) -> None:
+    """Tells the active tapes of variables that were read while they were paused."""
+    for variable in variables:
+        for tape in context.tapes:
+            tape.notice_variable(variable)
+
+
+class _VariableFinder(Recorder):
+    def record(self, call: Call) -> None:
+        pass
+
+    def tracks(self, tensor: Tensor) -> bool:
+        return False
+
+
+def custom_gradient(f: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
+    """Decorates a function that returns `(result, grad_fn)`, to be differentiated by `grad_fn`.
+
+    `grad_fn(*upstream)` returns one gradient for each positional tensor argument. If the function reads
+    trainable variables, it is also given `variables=` and returns `(for_arguments, for_variables)`.
+    """
+
+    @functools.wraps(f)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        inputs = [convert_to_tensor(value) for value in nest.flatten(args)]
+        finder = _VariableFinder()
+        with using(tapes=(finder,)):
+            result, backward_function = f(*nest.pack_sequence_as(args, inputs), **kwargs)
+            # Fresh objects, in case the function returns one of its inputs.
+            outputs = apply_all("IdentityN", nest.flatten(result))
+        variables = [variable for variable in finder.variables.values() if variable.trainable]
+
+        def rule(call: Call, *upstream: Tensor | None) -> Gradients:
+            if variables:
+                for_inputs, for_variables = backward_function(*filled(call, upstream), variables=variables)
+            else:
+                for_inputs, for_variables = backward_function(*filled(call, upstream)), []
+            gradients = nest.flatten(for_inputs) if inputs else []
+            if len(gradients) != len(inputs):
+                raise ValueError(
+                    f"The gradient of {f.__name__} gave {len(gradients)} values for {len(inputs)} arguments."
+                )
+            return [
+                each if each is None or isinstance(each, Tensor) else convert_to_tensor(each)
+                for each in (*gradients, *for_variables)
+            ]
+
+        notice_variables(variables)
+        record_with_rule(f.__name__, [*inputs, *map(as_source, variables)], outputs, rule)
+        return nest.pack_sequence_as(result, outputs)
+
+    return wrapper
