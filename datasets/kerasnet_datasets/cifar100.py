@@ -46,6 +46,6 @@ def load_data(label_mode: str = "fine", data_format: str = "channels_last") -> T
 
 
 def get_label_names(label_mode: str = "fine") -> tuple[str, ...]:
-    """The names of the 100 `"fine"` classes or the 20 `"coarse"` ones, by label."""
+    """The name of each class, by label: 100 for the `label_mode` "fine", and 20 for "coarse"."""
     check_choice("label_mode", label_mode, _LABEL_NAMES)
     return tuple(_LABEL_NAMES[label_mode].split())

@@ -48,7 +48,7 @@ def load_data(test_set: str = "test", extended_labels: bool = False) -> TrainAnd
 
 
 def load_nist(extended_labels: bool = False) -> Examples:
-    """All 402,953 digits of the NIST database as one pair `(x, y)`, otherwise like `load_data`."""
+    """All 402,953 NIST digits as one pair `(x, y)`, with shapes and `extended_labels` as in `load_data`."""
     return _load("xnist", "xz", extended_labels)
 
 

@@ -18,6 +18,7 @@ _WORKERS_HELP = (
 
 
 def main() -> None:
+    """Runs `kerasnet info` or `kerasnet run`, as the command line says."""
     parser = argparse.ArgumentParser(prog="kerasnet", description="The Keras API on TensorFlow's C runtime.")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("info", help="print versions, the library in use, devices and the cache folder")
@@ -27,7 +28,7 @@ def main() -> None:
     run.add_argument("arguments", nargs=argparse.REMAINDER, help="passed to the script")
     options = parser.parse_args()
     if options.command == "info":
-        return print_info()
+        return _print_info()
     # argparse drops a `--` that follows the script, and the script should see what was typed.
     argv = sys.argv[sys.argv.index(options.script, 2) :]
     if options.workers is None:
@@ -37,7 +38,7 @@ def main() -> None:
     sys.exit(launch(options.workers, argv))
 
 
-def print_info() -> None:
+def _print_info() -> None:
     print(f"kerasnet   {importlib.metadata.version('kerasnet')}")
     print(f"Keras API  {config.KERAS_VERSION}")
     print(f"Python     {platform.python_version()} on {platform.system()} {platform.machine()}")

@@ -7,10 +7,8 @@ from pathlib import Path
 from types import ModuleType
 
 from kerasnet.aliasing import install
-from kerasnet.cli.workers import LAUNCHED, end_with_launcher
+from kerasnet.cli.workers import INTERRUPTED, LAUNCHED, end_with_launcher
 from kerasnet.distribute import MultiWorkerMirroredStrategy
-
-_INTERRUPTED = 130  # What a shell reports for a process that Ctrl-C ended.
 
 
 def run_script(argv: list[str]) -> None:
@@ -33,4 +31,4 @@ def run_script(argv: list[str]) -> None:
         except (Exception, KeyboardInterrupt) as error:
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next  # This frame is not the script's.
             sys.excepthook(type(error), error, error.__traceback__)
-            sys.exit(_INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1)
+            sys.exit(INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1)

@@ -10,6 +10,7 @@ import threading
 import time
 
 LAUNCHED = "KERASNET_LAUNCHED_WORKER"
+INTERRUPTED = 130  # What a shell reports for a process that Ctrl-C ended.
 
 _GRACE_SECONDS = 3  # For the others to report what they saw, before they are killed.
 
@@ -28,7 +29,7 @@ def launch(count: int, argv: list[str]) -> int:
             workers.append(subprocess.Popen(command, env=settings, stdin=subprocess.PIPE, stdout=output))
         return _first_failure(workers)
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     finally:
         deadline = time.monotonic() + _GRACE_SECONDS
         for worker in workers:

@@ -9,7 +9,7 @@ __all__ = ["get_label_names", "load_data"]
 
 
 def load_data(label_mode: str = "fine") -> TrainAndTest:
-    """CIFAR-100's 50,000 training and 10,000 test images, in 100 `"fine"` classes or 20 `"coarse"` ones.
+    """CIFAR-100's 50,000 training and 10,000 test images, with the `label_mode` "fine" (100) or "coarse" (20).
 
     Returns `(x_train, y_train), (x_test, y_test)`: uint8 images of shape (n, 32, 32, 3), or (n, 3, 32, 32) if
     `config.image_data_format()` puts channels first, and int64 labels of shape (n, 1).

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kerasnet import bounds
 from kerasnet.training.py_dataset import PyDataset
 from kerasnet.utils.numerical import pad_sequences
 from kerasnet_core.capi.host import Array
@@ -18,7 +19,7 @@ class TimeseriesGenerator(PyDataset):
     """Batches of `(windows, targets)`, where the window for `targets[i]` is `data[i - length:i:sampling_rate]`.
 
     Rows from `start_index` to `end_index`, both included, are used, with a window every `stride` rows. `reverse`
-    turns each window round. With `shuffle`, each batch is full and its windows are drawn at random.
+    turns each window round. With `shuffle`, each batch has `batch_size` windows that are drawn at random.
 
     >>> [part.tolist() for part in TimeseriesGenerator([1, 2, 3, 4], [1, 2, 3, 4], length=2)[0]]
     [[[1, 2], [2, 3]], [3, 4]]
@@ -40,17 +41,15 @@ class TimeseriesGenerator(PyDataset):
         super().__init__()
         if len(data) != len(targets):
             raise ValueError(f"data and targets need the same length, but have {len(data)} and {len(targets)} rows.")
-        if min(length, sampling_rate, stride, batch_size) < 1 or start_index < 0:
-            raise ValueError("length, sampling_rate, stride and batch_size must be at least 1, and start_index 0.")
         self.data, self.targets = np.asarray(data), np.asarray(targets)
-        self.length = length
-        self.sampling_rate = sampling_rate
-        self.stride = stride
-        self.start_index = start_index + length  # The row of the first target.
+        self.length = bounds.at_least(length, 1, "length")
+        self.sampling_rate = bounds.at_least(sampling_rate, 1, "sampling_rate")
+        self.stride = bounds.at_least(stride, 1, "stride")
+        self.start_index = bounds.at_least(start_index, 0, "start_index") + length  # The row of the first target.
         self.end_index = len(data) - 1 if end_index is None else end_index
         self.shuffle = shuffle
         self.reverse = reverse
-        self.batch_size = batch_size
+        self.batch_size = bounds.at_least(batch_size, 1, "batch_size")
         if not self.start_index <= self.end_index < len(data):
             raise ValueError(
                 f"Targets would run from row {self.start_index} (start_index + length) to row {self.end_index}, "

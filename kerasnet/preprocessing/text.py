@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ _TABLES = ("word_counts", "word_docs", "index_docs", "index_word", "word_index")
 def text_to_word_sequence(
     input_text: str, filters: str = _PUNCTUATION, lower: bool = True, split: str = " "
 ) -> list[str]:
-    """The words of a text, which ends one at `split` and at each character of `filters`.
+    """The words of `input_text`, in small letters if `lower`. One ends at `split` and at each character of `filters`.
 
     >>> text_to_word_sequence("Well, well!")
     ['well', 'well']
@@ -44,7 +45,10 @@ def hashing_trick(
     split: str = " ",
     analyzer: Analyzer | None = None,
 ) -> list[int]:
-    """A number from 1 to `n - 1` for each word. Python's `hash`, the default, differs between runs; "md5" does not."""
+    """A number from 1 to `n - 1` for each word of `text`, as `analyzer` or else `text_to_word_sequence` splits it.
+
+    `hash_function` is by default Python's `hash`, which differs between runs; "md5" does not.
+    """
     if n < 2:
         raise ValueError(f"n must be at least 2, since no word gets 0, but got {n}.")
     if not callable(hash_function):
@@ -74,7 +78,8 @@ class Tokenizer:
 
     Only numbers below `num_words` are used. Other words are dropped, or become `oov_token`, which is number 1.
     A text is a list of words, or a string that is split by `analyzer`, into characters (`char_level`) or else by
-    `text_to_word_sequence`.
+    `text_to_word_sequence` with `filters`, `lower` and `split`. `nb_words` is an old name for `num_words`, and
+    `document_count` is the number of texts seen so far.
 
     >>> tokenizer = Tokenizer(oov_token="?")
     >>> tokenizer.fit_on_texts(["to be or not to be"])
@@ -96,6 +101,8 @@ class Tokenizer:
         document_count: int = 0,
     ) -> None:
         self.num_words = nb_words if num_words is None else num_words
+        if self.num_words is not None and not (isinstance(self.num_words, Real) and float(self.num_words) >= 0):
+            raise ValueError(f"num_words is a number of words or None, but got {self.num_words!r}.")
         self.filters = filters
         self.lower = lower
         self.split = split
@@ -164,7 +171,7 @@ class Tokenizer:
             yield " ".join(word for word in words if word is not None)
 
     def texts_to_matrix(self, texts: Iterable[Any], mode: str = "binary") -> Array:
-        """`sequences_to_matrix` of the texts' word numbers."""
+        """`sequences_to_matrix` of the texts' word numbers in that `mode`: shape `(texts, num_words)`."""
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
 
     def sequences_to_matrix(self, sequences: Sequence[Sequence[int]], mode: str = "binary") -> Array:
@@ -195,7 +202,7 @@ class Tokenizer:
 
 
 def tokenizer_from_json(json_string: str) -> Tokenizer:
-    """The tokenizer that `Tokenizer.to_json` described."""
+    """The tokenizer that `json_string`, from `Tokenizer.to_json`, describes."""
     match json.loads(json_string):
         case {"config": dict(saved)} if set(_TABLES) <= set(saved):
             tokenizer = Tokenizer(**{name: value for name, value in saved.items() if name not in _TABLES})

@@ -1,7 +1,5 @@
 """Helpers for data, files, seeds and pictures."""
 
-import sys as _sys
-
 from kerasnet.serialization import (
     custom_object_scope,
     deserialize_keras_object,
@@ -57,4 +55,3 @@ __all__ = [
 
 CustomObjectScope = custom_object_scope
 Sequence = PyDataset
-np_utils = vis_utils = _sys.modules[__name__]  # Where Keras 2 kept to_categorical and plot_model.

@@ -80,7 +80,10 @@ def model_to_dot(
     show_trainable: bool = False,
     splines: str = "ortho",
 ) -> Diagram:
-    """The diagram that `plot_model` draws. `to_string()` gives its DOT text, and `create(format="svg")` a picture."""
+    """The diagram that `plot_model` draws for the same arguments, without a file. `subgraph=True` is not supported.
+
+    `to_string()` gives its DOT text, and `create(format="svg")` a picture.
+    """
     if not isinstance(model, Model):
         raise TypeError(f"Only a Model can be drawn, but got {type(model).__name__}.")
     if not model.built:
@@ -115,7 +118,8 @@ def plot_model(
     """Draws a box for each layer and an arrow for each connection, into `to_file` and in a notebook.
 
     The suffix chooses the format, such as `.png`, `.svg` or `.pdf`. `rankdir` is "TB" (downwards) or "LR" (to the
-    right), and `splines` is Graphviz's style of arrow. `expand_nested` opens the models inside this one.
+    right), and `splines` is Graphviz's style of arrow. `expand_nested` opens the models inside `model`. Each
+    `show_` option adds that fact to the boxes, and `dpi` sets the size of a picture that has pixels.
     """
     diagram = model_to_dot(
         model,

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kerasnet import config, ops
+from kerasnet import bounds, config, ops
 from kerasnet.utils.decoding import read_image, read_text
-from kerasnet.utils.folders import class_folders, list_examples
 from kerasnet.utils.images import channels_of
+from kerasnet.utils.labelling import Examples, labelled_files
+from kerasnet.utils.splitting import check_validation_split
 from kerasnet_core import dtypes
 from kerasnet_core.capi.host import Array
 from kerasnet_core.data import AUTOTUNE, Dataset
@@ -47,12 +48,16 @@ def image_dataset_from_directory(
 ) -> Any:
     """Batches of `(images, labels)`, with images of shape `(batch, *image_size, channels)` from 0 to 255.
 
-    `labels` is "inferred" from the folders (all in order, or `class_names`), a list with one for each file in
-    order of their paths, or `None` for images alone. `label_mode` is "int", "categorical" (one-hot) or "binary"
-    (shape `(batch, 1)`). `color_mode` is "rgb", "rgba" or "grayscale".
+    `labels` is "inferred" from the folders of `directory` (all in order, or `class_names`), a list with one for each
+    file in order of their paths, or `None` for images alone. `label_mode` is "int", "categorical" (one-hot) or
+    "binary" (shape `(batch, 1)`). `batch_size=None` gives single examples. `follow_links` enters linked folders.
 
-    `validation_split` is the share of files to hold out, by `seed`, and `subset` is then "training", "validation"
-    or "both", which returns the two. A result has the attributes `class_names` and `file_paths`.
+    `color_mode` is "rgb", "rgba" or "grayscale", and `data_format` can put the channels first. `interpolation` is a
+    method of `tf.image.resize`. Images are stretched, unless `crop_to_aspect_ratio` or `pad_to_aspect_ratio` is set.
+
+    `validation_split` is the share of files to hold out, after a `shuffle` by `seed`, and `subset` is then
+    "training", "validation" or "both", which returns the two. A result has the attributes `class_names` and
+    `file_paths`. `verbose` prints the counts, and `format` can only be "tf".
     """
     channels = channels_of(color_mode)
     method = config.one_of(interpolation.lower(), _INTERPOLATIONS, "interpolation")
@@ -76,7 +81,7 @@ def image_dataset_from_directory(
         return array.transpose(pixels, [2, 0, 1]) if is_channels_first else pixels
 
     reading = _Reading(load, batch_size, shuffle, seed, validation_split, subset, format, verbose)
-    return reading.of(_examples(directory, _IMAGE_SUFFIXES, labels, label_mode, class_names, follow_links))
+    return reading.batches_of(labelled_files(directory, _IMAGE_SUFFIXES, labels, label_mode, class_names, follow_links))
 
 
 def text_dataset_from_directory(
@@ -94,73 +99,18 @@ def text_dataset_from_directory(
     format: str = "tf",
     verbose: bool = True,
 ) -> Any:
-    """Batches of `(texts, labels)`, with one string for each `.txt` file, cut to `max_length` characters.
+    """Batches of `(texts, labels)`, with texts of shape `(batch,)`: each a `.txt` file, cut to `max_length` characters.
 
     Files are UTF-8. The other arguments are those of `image_dataset_from_directory`.
     """
-    if max_length is not None and max_length < 0:
-        raise ValueError(f"max_length cannot be negative, but got {max_length}.")
+    bounds.at_least(max_length or 0, 0, "max_length")
 
     def load(path: Tensor) -> Tensor:
         text = read_text(path)
         return text if max_length is None else strings.substr(text, 0, max_length, "UTF8_CHAR")
 
     reading = _Reading(load, batch_size, shuffle, seed, validation_split, subset, format, verbose)
-    return reading.of(_examples(directory, (".txt",), labels, label_mode, class_names, follow_links))
-
-
-@dataclass
-class _Examples:
-    paths: list[str]
-    labels: Array | None = None
-    label_mode: str | None = None
-    class_names: list[str] | None = None
-
-    def encoded(self, label: Tensor) -> Any:
-        if self.label_mode == "categorical":
-            return ops.one_hot(array.cast(label, dtypes.int32), len(self.class_names or ()), dtype="float32")
-        return array.cast(label, dtypes.float32)[None] if self.label_mode == "binary" else label
-
-
-def _examples(
-    directory: PathLike,
-    suffixes: tuple[str, ...],
-    labels: Any,
-    label_mode: str | None,
-    class_names: Sequence[str] | None,
-    follow_links: bool,
-) -> _Examples:
-    config.one_of(label_mode, ("int", "categorical", "binary", None), "label_mode")
-    if isinstance(labels, str) and labels != "inferred":
-        raise ValueError(f"labels is 'inferred', a list or None, but got {labels!r}.")
-    if class_names is not None and not isinstance(labels, str):
-        raise ValueError("class_names chooses folders, so it goes with labels='inferred' only.")
-    if labels is None or label_mode is None:
-        return _Examples(list_examples(directory, class_names or [""], suffixes, follow_links).paths)
-    if isinstance(labels, str):
-        present = class_folders(directory)
-        names = present if class_names is None else list(class_names)
-        if len(set(names) & set(present)) < len(names):
-            raise ValueError(f"class_names must be different folders among {present}, but got {names}.")
-        paths, labels = list_examples(directory, names, suffixes, follow_links)
-        values = np.array(labels, np.int32)
-    else:
-        paths, values = list_examples(directory, [""], suffixes, follow_links).paths, _given(labels)
-        if len(values) != len(paths):
-            raise ValueError(f"There are {len(values)} labels, but {len(paths)} files in {directory}.")
-        names = [str(label) for label in np.unique(np.asarray(labels))]
-        if label_mode != "int" and not np.isin(values, range(len(names))).all():
-            raise ValueError(f"With label_mode={label_mode!r}, labels count from 0 without gaps, but got {names}.")
-    if label_mode == "binary" and len(names) != 2:
-        raise ValueError(f"label_mode='binary' needs 2 classes, but there are {len(names)}: {names}.")
-    return _Examples(paths, values, label_mode, names)
-
-
-def _given(labels: Any) -> Array:
-    values = np.asarray(labels)
-    if values.dtype.kind not in "biuf":
-        raise ValueError(f"labels must be numbers, but got {values.ravel()[:3].tolist()}.")
-    return values.astype(np.float32 if values.dtype.kind == "f" else np.int32)
+    return reading.batches_of(labelled_files(directory, (".txt",), labels, label_mode, class_names, follow_links))
 
 
 @dataclass
@@ -179,18 +129,17 @@ class _Reading:
     def __post_init__(self) -> None:
         config.one_of(self.format, ("tf",), "format")
         config.one_of(self.subset, ("training", "validation", "both", None), "subset")
-        if self.batch_size is not None and self.batch_size < 1:
-            raise ValueError(f"batch_size must be at least 1, or None, but got {self.batch_size}.")
+        if self.batch_size is not None:
+            bounds.at_least(self.batch_size, 1, "batch_size")
         if bool(self.validation_split) != bool(self.subset):
             raise ValueError("Pass both validation_split and subset, or neither.")
-        if not 0 <= (self.validation_split or 0) < 1:
-            raise ValueError(f"validation_split lies between 0 and 1, but got {self.validation_split}.")
+        check_validation_split(self.validation_split)
         if self.subset and self.shuffle and self.seed is None:
             raise ValueError("A shuffled split needs a seed, so that training and validation never share a file.")
         if self.shuffle and self.seed is None:
             self.seed = int(np.random.randint(1_000_000))
 
-    def of(self, examples: _Examples) -> Dataset | list[Dataset]:
+    def batches_of(self, examples: Examples) -> Dataset | list[Dataset]:
         count = len(examples.paths)
         classes = "" if examples.class_names is None else f" belonging to {len(examples.class_names)} classes"
         self._say(f"Found {count} files{classes}.")
@@ -207,7 +156,7 @@ class _Reading:
                 datasets.append(self._dataset(examples, rows, self.shuffle and not datasets))
         return datasets if self.subset == "both" else datasets[0]
 
-    def _dataset(self, examples: _Examples, rows: Array, reshuffles: bool) -> Dataset:
+    def _dataset(self, examples: Examples, rows: Array, reshuffles: bool) -> Dataset:
         paths = [examples.paths[row] for row in rows]
         # Files are read later, when the working folder may be another.
         located = np.array([os.fsencode(os.path.join(os.getcwd(), path)) for path in paths], object)

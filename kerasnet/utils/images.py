@@ -36,7 +36,7 @@ def load_img(
     *,
     grayscale: bool = False,
 ) -> Any:
-    """The Pillow image in a file, given by its path or opened, as "rgb", "rgba" or "grayscale".
+    """The Pillow image in a file, given by its path or opened, in the `color_mode` "rgb", "rgba" or "grayscale".
 
     `target_size` is a height and a width, and `keep_aspect_ratio` crops around the centre before resizing.
     `interpolation` is "nearest", "bilinear", "bicubic", "hamming", "box" or "lanczos". `grayscale` is Keras 2's
@@ -78,7 +78,10 @@ def _in_mode(image: Any, mode: str) -> Any:
 
 
 def img_to_array(img: Any, data_format: str | None = None, dtype: Any = None) -> Array:
-    """A Pillow image as an array of shape `(height, width, channels)`, or with channels first. It is not rescaled."""
+    """The Pillow image `img` as an array of shape `(height, width, channels)`, float32 unless `dtype` is given.
+
+    `data_format` can put the channels first. The values are not rescaled.
+    """
     pixels = np.array(img, dtype or config.floatx())
     if pixels.ndim not in (2, 3):
         raise ValueError(f"An image has 2 or 3 axes, but got shape {pixels.shape}.")
@@ -87,9 +90,10 @@ def img_to_array(img: Any, data_format: str | None = None, dtype: Any = None) ->
 
 
 def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dtype: Any = None) -> Any:
-    """An array of shape `(height, width, channels)`, with 1, 3 or 4 channels, as a Pillow image.
+    """The array `x` of shape `(height, width, channels)`, with 1, 3 or 4 channels, as a Pillow image.
 
     `scale` stretches the values to run from 0 to 255. `dtype` is the type in which that is computed.
+    `data_format` says whether the channels come first.
     """
     pixels = np.asarray(x, dtype or config.floatx())
     if pixels.ndim == 3 and config.standardize_data_format(data_format) == "channels_first":
@@ -108,7 +112,7 @@ def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dty
 def save_img(
     path: Any, x: Any, data_format: str | None = None, file_format: str | None = None, scale: bool = True, **kwargs: Any
 ) -> None:
-    """Writes `array_to_img(x)` to a path or an open file, in `file_format` or else the format of its suffix.
+    """Writes `array_to_img(x, data_format, scale)` to a path or an open file, in `file_format` or that of its suffix.
 
     Other arguments, such as `quality`, go to Pillow's `save`.
     """

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kerasnet import config, ops
+from kerasnet import bounds, config, ops
 from kerasnet.symbolic import KerasTensor
 from kerasnet.training.arrays import refuse_text
 from kerasnet_core.capi.host import Array
@@ -78,8 +78,7 @@ def pad_sequences(
     """
     config.one_of(padding, ("pre", "post"), "padding")
     config.one_of(truncating, ("pre", "post"), "truncating")
-    if maxlen is not None and maxlen < 0:
-        raise ValueError(f"maxlen cannot be negative, but got {maxlen}.")
+    bounds.at_least(maxlen or 0, 0, "maxlen")
     if isinstance(value, str) and np.dtype(dtype).kind not in "OSU":
         raise ValueError(f"The value {value!r} is text, which does not fit {dtype}. Pass dtype=object.")
     rows = list(sequences)

@@ -18,7 +18,8 @@ class Progbar:
 
     Values named in `stateful_metrics` are shown as last reported; so are all but `stateless_metrics`, if that is
     given. A bar of `width` characters is redrawn at most every `interval` seconds, and gives way to one line at
-    the end. `verbose` 2, or output to a file, prints only that line, and 0 nothing.
+    the end. `verbose` 2, or output to a file, prints only that line, and 0 nothing. `unit_name` is the word
+    for a step.
     """
 
     def __init__(
@@ -48,19 +49,20 @@ class Progbar:
     def update(
         self, current: int, values: Iterable[tuple[str, Any]] | None = None, finalize: bool | None = None
     ) -> None:
-        """Moves to step `current`, with `(name, value)` pairs. `finalize` ends the bar, as reaching the target does."""
+        """Moves to step `current`. `values` are `(name, value)` pairs, and `finalize` ends the bar early."""
         steps, self._done = max(current - self._done, 1), current
         for name, value in values or ():
             total, count = self._sums.get(name, (0.0, 0)) if self._is_averaged(name) else (0.0, 0)
             self._sums[name] = total + float(np.mean(np.asarray(value))) * steps, count + steps
         figures = listed_figures({name: total / count for name, (total, count) in self._sums.items()})
-        if self.target is not None and current >= self.target if finalize is None else finalize:
+        has_arrived = self.target is not None and current >= self.target
+        if has_arrived if finalize is None else finalize:
             self._finish(figures)
         elif self.verbose == 1 and (sys.stdout.isatty() or "ipykernel" in sys.modules):
             self._draw(figures)
 
     def add(self, n: int, values: Iterable[tuple[str, Any]] | None = None) -> None:
-        """Moves `n` steps on."""
+        """Moves `n` steps on, with `values` as in `update`."""
         self.update(self._done + n, values)
 
     def _is_averaged(self, name: str) -> bool:
@@ -68,13 +70,13 @@ class Progbar:
 
     def _draw(self, figures: str) -> None:
         if self._bar is None:
-            from tqdm.auto import tqdm  # Slow to import.
+            from tqdm import tqdm  # Slow to import.
 
             self._bar = tqdm(
                 total=self.target,
                 unit=self.unit_name,
                 mininterval=self.interval,
-                bar_format=f"{{l_bar}}{{bar:{self.width}}}{{r_bar}}" if self.target and sys.stdout.isatty() else None,
+                bar_format=f"{{l_bar}}{{bar:{self.width}}}{{r_bar}}" if self.target else None,
                 file=sys.stdout,
                 leave=False,
             )

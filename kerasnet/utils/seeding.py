@@ -10,9 +10,11 @@ from kerasnet.naming import reset_names
 from kerasnet.random import reset_global_generator
 from kerasnet_core.ops.random import set_seed
 
+__all__ = ["clear_session", "set_random_seed"]
+
 
 def set_random_seed(seed: int) -> None:
-    """Seeds Python, NumPy and the runtime, so that weights, shuffling and dropout repeat from here on."""
+    """Gives `seed` to Python, NumPy and the runtime, so that weights, shuffling and dropout repeat from here on."""
     if not isinstance(seed, int | np.integer):
         raise ValueError(f"A seed is an integer, but got {seed!r}.")
     random.seed(int(seed))

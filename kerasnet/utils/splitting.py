@@ -27,8 +27,9 @@ def split_dataset(
 ) -> tuple[Dataset, Dataset]:
     """The first and the last rows of a `Dataset`, an array or a tuple of arrays, as two datasets that share none.
 
-    A size is a number of rows or, as a float, a share of them; one that is left out takes the rest. A dataset is
-    read once into memory. If it gives batches, its rows are divided and then batched again.
+    `left_size` and `right_size` are numbers of rows or, as floats, shares of them; one that is left out takes the
+    rest. `shuffle` first mixes the rows, by `seed`. A dataset is read once into memory. If it gives batches, its rows
+    are divided and then batched again. `preferred_backend` can only be "tensorflow".
 
     >>> [len(part) for part in split_dataset(np.arange(10), left_size=0.8)]
     [8, 2]
@@ -40,6 +41,11 @@ def split_dataset(
     if shuffle:
         (random if seed is None else random.Random(int(seed))).shuffle(order)
     return pick(order[:left]), pick(order[count - right :])
+
+
+def check_validation_split(share: float | None) -> None:
+    if not 0 <= (share or 0) < 1:
+        raise ValueError(f"validation_split lies between 0 and 1, but got {share}.")
 
 
 def _sizes(left_size: float | None, right_size: float | None, count: int) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kerasnet import config
 from kerasnet_core.data import Dataset
 from kerasnet_core.dispatch import apply, convert_to_tensor
 from kerasnet_core.tensor import Tensor, TensorLike
@@ -29,13 +30,13 @@ def timeseries_dataset_from_array(
 
     A window has `sequence_length` rows that lie `sampling_rate` apart, and one starts every `sequence_stride`
     rows. `targets[i]` belongs to the window that starts at row `i`; windows without a target are left out.
-    `batch_size=None` gives single windows.
+    A batch has shape `(batch_size, sequence_length, ...)`, and `batch_size=None` gives single windows. `shuffle`
+    mixes the windows, by `seed`. `format` can only be "tf".
 
     >>> [batch.tolist() for batch in timeseries_dataset_from_array([0, 1, 2, 3], None, 3).as_numpy_iterator()]
     [[[0, 1, 2], [1, 2, 3]]]
     """
-    if format != "tf":
-        raise ValueError(f"Only format='tf' is supported, but got {format!r}.")
+    config.one_of(format, ("tf",), "format")
     series = [_rows("data", data), *([] if targets is None else [_rows("targets", targets)])]
     length = _within("sequence_length", sequence_length, 1)
     stride, rate = _within("sequence_stride", sequence_stride, 1), _within("sampling_rate", sampling_rate, 1)

@@ -9,6 +9,7 @@ import numpy as np
 
 from kerasnet import config
 from kerasnet.preprocessing.image.transforms import transformed
+from kerasnet.utils.splitting import check_validation_split
 from kerasnet_core import errors
 from kerasnet_core.capi.host import Array
 
@@ -54,8 +55,7 @@ class Augmentation:
     def __post_init__(self) -> None:
         config.one_of(self.fill_mode, ("nearest", "constant", "reflect", "wrap"), "fill_mode")
         config.one_of(self.interpolation_order, (0, 1), "interpolation_order")
-        if not 0 <= (self.validation_split or 0) < 1:
-            raise ValueError(f"validation_split lies between 0 and 1, but got {self.validation_split}.")
+        check_validation_split(self.validation_split)
         if np.ndim(self.zoom_range) == 0:
             self.zoom_range = [1 - self.zoom_range, 1 + self.zoom_range]
         for name in ("zoom_range", "brightness_range"):
@@ -78,7 +78,7 @@ class Augmentation:
         return -3 if self.data_format == "channels_first" else -1
 
     def get_random_transform(self, img_shape: Sequence[int], seed: Seed = None) -> dict[str, Any]:
-        """Draws the changes for one image of this shape, as `apply_transform` takes them."""
+        """Draws, by `seed`, the changes for one image of `img_shape`, as `apply_transform` takes them."""
         random = _random_state(seed)
         height, width = np.delete(img_shape, self._channel_axis).tolist()
 
@@ -110,7 +110,7 @@ class Augmentation:
         }
 
     def apply_transform(self, x: Any, transform_parameters: Mapping[str, Any]) -> Array:
-        """One image with the given changes, of which any may be left out.
+        """The image `x`, of 3 axes, with the changes in `transform_parameters`, of which any may be left out.
 
         They are "theta" and "shear" in degrees, the shifts "tx" and "ty" in pixels, the zooms "zx" and "zy",
         "flip_horizontal", "flip_vertical", "channel_shift_intensity", and "brightness" as a factor.
@@ -122,7 +122,7 @@ class Augmentation:
         return np.moveaxis(image, -1, self._channel_axis)
 
     def random_transform(self, x: Any, seed: Seed = None) -> Array:
-        """One image with changes that are drawn at random."""
+        """The image `x`, of 3 axes, with changes that are drawn at random by `seed`."""
         return self.apply_transform(x, self.get_random_transform(np.shape(x), seed))
 
     def standardize(self, x: Any) -> Array:
@@ -152,9 +152,9 @@ class Augmentation:
         return statistic is not None
 
     def fit(self, x: Any, augment: bool = False, rounds: int = 1, seed: int | None = None) -> None:
-        """Learns what the featurewise options and whitening need from a batch of images, after `rescale`.
+        """Learns what the featurewise options and whitening need from the images `x`, of 4 axes, after `rescale`.
 
-        With `augment`, it learns from `rounds` changed copies of each.
+        With `augment`, it learns from `rounds` changed copies of each, drawn by `seed`.
         """
         if np.ndim(x) != 4:
             raise ValueError(f"fit takes images of 4 axes, but got shape {np.shape(x)}. x[..., None] adds a channel.")

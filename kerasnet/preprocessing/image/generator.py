@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from kerasnet import config
+from kerasnet.preprocessing.image import tables
 from kerasnet.preprocessing.image.augmentation import Augmentation
 from kerasnet.preprocessing.image.iterators import ArrayIterator, Batching, FileIterator, Files, Loading
 from kerasnet.training.arrays import row_count
-from kerasnet.utils.folders import class_folders, is_example, list_examples
+from kerasnet.utils.folders import class_folders, list_examples
 from kerasnet_core import errors
 from kerasnet_core.files import PathLike
 
@@ -23,14 +24,19 @@ _CLASS_MODES = ("categorical", "binary", "sparse")
 class ImageDataGenerator(Augmentation):
     """Makes batches of images, each changed at random and then standardized.
 
-    `rotation_range` and `shear_range` are degrees. A shift range is a share of the image if it is below 1, and
-    else pixels; an integer `n` draws whole pixels below `n`, and a list one of its values. `zoom_range` is two
-    factors, or their distance from 1. `fill_mode` is "nearest", "reflect", "wrap" or "constant" (`cval`), and
-    `interpolation_order` is 0 (nearest) or 1 (linear). The featurewise options and `zca_whitening` need `fit`.
+    `rotation_range` and `shear_range` are degrees. `width_shift_range` and `height_shift_range` are shares of the
+    image if below 1, and else pixels; an integer `n` draws whole pixels below `n`, and a list one of its values.
+    `zoom_range` and `brightness_range` are two factors, or for the zoom their distance from 1. `channel_shift_range`
+    bounds a value added to every pixel. `horizontal_flip` and `vertical_flip` each mirror half of the images.
+    `fill_mode` is "nearest", "reflect", "wrap" or "constant" (`cval`), and `interpolation_order` is 0 or 1 (linear).
 
-    What a `flow` method returns goes to a model's `fit`, and is also an endless iterator. With `save_to_dir` it
-    writes each image that it makes. Its `subset` is "validation", the first `validation_split` of the images,
-    or "training", the rest.
+    Then come `preprocessing_function`, the factor `rescale`, and centring and scaling: the `samplewise_` options by
+    each image's own values, and the `featurewise_` ones and `zca_whitening` (damped by `zca_epsilon`) by what `fit`
+    learnt. Batches are of `dtype` and shape `(batch_size, height, width, channels)`, or as `data_format` says.
+
+    What a `flow` method returns goes to a model's `fit`, and is also an endless iterator. Its `seed` fixes the
+    `shuffle` and the changes. With `save_to_dir` it writes each image that it makes, named with `save_prefix` and
+    `save_format`. Its `subset` is "validation", the first `validation_split` of the images, or "training", the rest.
     """
 
     def _part(self, count: int, subset: str | None) -> slice:
@@ -57,7 +63,8 @@ class ImageDataGenerator(Augmentation):
     ) -> ArrayIterator:
         """Batches from an array `x` of 4 axes, or from a pair of that and a model's other inputs.
 
-        Both subsets must have the same labels, unless `ignore_class_split` is set.
+        `y` and `sample_weight` have a row for each image. Both subsets must have the same labels, unless
+        `ignore_class_split` is set.
         """
         others = []
         if isinstance(x, tuple | list) and len(x) == 2 and np.ndim(x[0]) == 4:
@@ -96,8 +103,10 @@ class ImageDataGenerator(Augmentation):
         interpolation: str = "nearest",
         keep_aspect_ratio: bool = False,
     ) -> FileIterator:
-        """Batches from a folder that has a folder for each class, read with `load_img`. Each class is split alike.
+        """Batches from a `directory` that has a folder for each of the `classes`. Each class is split alike.
 
+        `target_size`, `color_mode`, `interpolation` and `keep_aspect_ratio` go to `load_img`, and `follow_links`
+        enters linked folders.
         `class_mode` is "categorical" (one-hot), "binary" or "sparse" (numbers), "input" (the images again) or `None`.
         The result has `class_indices`, and `filenames` and `classes` in the order of `shuffle=False`.
         """
@@ -112,7 +121,7 @@ class ImageDataGenerator(Augmentation):
         filenames = [os.path.relpath(path, directory) for path in paths[rows].tolist()]
         return FileIterator(
             self,
-            Files(directory, filenames, class_mode, labels[rows].astype(np.int32), _numbered(names)),
+            Files(directory, filenames, class_mode, labels[rows].astype(np.int32), tables.numbered(names)),
             Loading(color_mode, target_size, interpolation, keep_aspect_ratio),
             Batching(batch_size, shuffle, seed, save_to_dir, save_prefix, save_format),
         )
@@ -142,77 +151,30 @@ class ImageDataGenerator(Augmentation):
 
         Beside the modes of `flow_from_directory`, "raw" gives the values of one or more columns as they are, and
         "multi_output" a list with one array for each. With "categorical", a cell may list several classes.
-        `validate_filenames` leaves out, with a warning, rows that name no image file.
+        `validate_filenames` leaves out, with a warning, rows that name no image file. `classes` chooses and orders
+        the classes, and `weight_col` names a column of sample weights.
         """
         class_mode = "raw" if class_mode == "other" else class_mode  # Its name before Keras 2.3.
         config.one_of(class_mode, (*_CLASS_MODES, "raw", "multi_output", "input", None), "class_mode")
         targets: list[Any] = [] if class_mode in ("input", None) else y_col if isinstance(y_col, list) else [y_col]
-        _check_columns(dataframe, [x_col, *targets, *filter(None, [weight_col])])
+        tables.check_columns(dataframe, [x_col, *targets, *filter(None, [weight_col])])
         folder = directory or ""
-        frame = _rows_with_files(dataframe, x_col, folder) if validate_filenames else dataframe
+        frame = tables.rows_with_files(dataframe, x_col, folder, _SUFFIXES) if validate_filenames else dataframe
         indices: dict[Any, int] = {}
         if class_mode in _CLASS_MODES:
-            frame, indices = _rows_with_classes(frame, y_col, classes, class_mode)
+            frame, indices = tables.rows_with_classes(frame, y_col, classes, class_mode)
         frame = frame.iloc[self._part(len(frame), subset)]
         labels: Any = None
         if class_mode in _CLASS_MODES:
-            labels = [_class_numbers(cell, indices) for cell in frame[y_col]]
+            labels = [tables.class_numbers(cell, indices) for cell in frame[y_col]]
         elif targets:
             labels = frame[y_col].to_numpy() if class_mode == "raw" else [np.array(frame[c].tolist()) for c in targets]
         belonging = f" belonging to {len(indices)} classes" if indices else ""
         print(f"Found {len(frame)} {'' if validate_filenames else 'non-'}validated image filenames{belonging}.")
-        weights = frame[weight_col].to_numpy() if weight_col else None
+        weights = tables.weights_in(frame, weight_col) if weight_col else None
         return FileIterator(
             self,
             Files(folder, list(map(str, frame[x_col])), class_mode, labels, indices, weights),
             Loading(color_mode, target_size, interpolation),
             Batching(batch_size, shuffle, seed, save_to_dir, save_prefix, save_format),
         )
-
-
-def _numbered(names: Iterable[Any]) -> dict[Any, int]:
-    return {name: index for index, name in enumerate(dict.fromkeys(names))}
-
-
-def _check_columns(frame: Any, columns: list[Any]) -> None:
-    for column in columns:
-        if column not in frame.columns:
-            raise KeyError(f"There is no column {column!r}. The columns are {list(frame.columns)}.")
-        if (missing := frame[column].isna().to_numpy()).any():
-            raise ValueError(f"The column {column!r} has no value in row {missing.argmax()}. Use fillna or dropna.")
-
-
-def _rows_with_files(frame: Any, column: str, directory: PathLike) -> Any:
-    paths = [os.path.join(directory, str(name)) for name in frame[column]]
-    is_found = np.array([is_example(path, _SUFFIXES) and os.path.isfile(path) for path in paths], bool)
-    if not is_found.all():
-        problem = f"{(~is_found).sum()} rows of {column!r} name no image file, such as {paths[is_found.argmin()]!r}."
-        if not is_found.any():
-            raise ValueError(f"{problem} Check directory, and that the names have their suffix.")
-        errors.warn(f"{problem} They are left out.")
-    return frame[is_found]
-
-
-def _listed(cell: Any) -> Sequence[Any]:
-    return cell if isinstance(cell, list | tuple) else [cell]
-
-
-def _rows_with_classes(frame: Any, column: Any, classes: Any, class_mode: str | None) -> tuple[Any, dict[Any, int]]:
-    """The rows that have one of `classes`, or all rows, and the number of each class."""
-    if isinstance(column, list):
-        raise ValueError(f"class_mode={class_mode!r} takes one column. For several use 'raw' or 'multi_output'.")
-    cells = frame[column].tolist()
-    if class_mode != "categorical" and any(isinstance(cell, list | tuple) for cell in cells):
-        raise ValueError(f"The column {column!r} holds lists of classes, which need class_mode='categorical'.")
-    if classes is None:
-        indices = _numbered(sorted({name for cell in cells for name in _listed(cell)}))
-    else:
-        indices = _numbered(classes)
-        frame = frame[np.array([any(name in indices for name in _listed(cell)) for cell in cells], bool)]
-    if class_mode == "binary" and len(indices) != 2:
-        raise ValueError(f"class_mode='binary' needs 2 classes, but there are {len(indices)}: {list(indices)[:8]}.")
-    return frame, indices
-
-
-def _class_numbers(cell: Any, indices: dict[Any, int]) -> int | list[int]:
-    return [indices[name] for name in cell if name in indices] if isinstance(cell, list | tuple) else indices[cell]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from kerasnet import config
+from kerasnet import bounds, config
 from kerasnet.preprocessing.image.augmentation import Augmentation
 from kerasnet.training.arrays import pack_x_y_sample_weight
 from kerasnet.training.py_dataset import PyDataset
@@ -36,8 +36,7 @@ class Iterator(PyDataset):
 
     def __init__(self, generator: Augmentation, n: int, batching: Batching) -> None:
         super().__init__()
-        if batching.batch_size < 1:
-            raise ValueError(f"batch_size must be at least 1, but got {batching.batch_size}.")
+        bounds.at_least(batching.batch_size, 1, "batch_size")
         if n == 0:
             raise ValueError("There are no images to make batches of. Check the data, and any subset.")
         self.image_data_generator = generator

@@ -18,9 +18,10 @@ _NO_MOTION = {"theta": 0, "tx": 0, "ty": 0, "shear": 0, "zx": 1, "zy": 1}
 def smart_resize(
     x: Any, size: Sequence[int], interpolation: str = "bilinear", data_format: str = "channels_last"
 ) -> Any:
-    """An image or a batch resized to `size`, a height and a width, after cropping its centre to that proportion.
+    """The image or batch `x` resized to `size`, a height and a width, after cropping its centre to that proportion.
 
     An array gives an array, and a tensor a tensor. The result is float32, except that "nearest" keeps the type.
+    `interpolation` and `data_format` are those of `ops.image.resize`.
     """
     images = ops.convert_to_tensor(x if isinstance(x, Tensor) else np.asarray(x))
     images = images if interpolation == "nearest" else ops.cast(images, "float32")

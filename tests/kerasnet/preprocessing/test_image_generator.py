@@ -130,6 +130,17 @@ def test_rows_without_a_file_are_left_out_with_a_warning(folder):
     assert (batches.samples, batches.class_indices) == (4, {"p": 0, "q": 1})
 
 
+@pytest.mark.parametrize("lookalike", ["Q", "q ", "\N{FULLWIDTH LATIN SMALL LETTER Q}"])
+def test_two_spellings_of_a_class_are_pointed_out(lookalike, folder):
+    with pytest.warns(UserWarning, match="'q'.*count as two classes"):
+        assert ImageDataGenerator().flow_from_dataframe(FRAME.replace("r", lookalike), folder).num_classes == 3
+
+
+def test_weights_that_are_text_are_named(folder):
+    with pytest.raises(ValueError, match=r"'age'.*#DIV/0!"):
+        ImageDataGenerator().flow_from_dataframe(FRAME.assign(age=[*"1234", "#DIV/0!"]), folder, weight_col="age")
+
+
 def test_smart_resize_agrees_with_keras(oracle):
     def program(keras):
         resize = keras.preprocessing.image.smart_resize

@@ -63,6 +63,9 @@ def test_bad_text_is_explained():
         Tokenizer().fit_on_texts(pd.Series(["text", None]))
     with pytest.raises(ValueError, match=r"json\.load first"):
         tokenizer_from_json(json.dumps(Tokenizer().to_json()))
+    for spoilt in ('"20"', "NaN"):
+        with pytest.raises(ValueError, match="num_words is a number"):
+            tokenizer_from_json(Tokenizer(20).to_json().replace("20", spoilt))
 
 
 @pytest.mark.parametrize(

@@ -97,5 +97,5 @@ def test_bad_input_is_explained(call, message):
         call()
 
 
-def test_keras_2_modules_are_this_one():
-    assert utils.np_utils is utils.vis_utils is utils
+def test_keras_2_modules_have_the_names_of_this_one():
+    assert utils.np_utils.to_categorical is utils.to_categorical and utils.vis_utils.plot_model is utils.plot_model
