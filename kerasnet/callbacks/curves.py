@@ -27,12 +27,13 @@ def is_in_notebook() -> bool:
 
 def new_figure(has_window: bool) -> Any:
     """A figure that `pyplot.show` would show, or else one that pyplot never hears of."""
+    figures = import_extra("matplotlib.figure", "matplotlib")
     pyplot = import_extra("matplotlib.pyplot", "matplotlib")
     figure = pyplot.figure(layout="constrained") if has_window or is_in_notebook() else None
     if figure is not None and is_in_notebook():
         # Using pyplot teaches a notebook to display figures. It would also show this one again, after the cell.
         pyplot.close(figure)
-    return figure or import_extra("matplotlib.figure", "matplotlib").Figure(layout="constrained")
+    return figure or figures.Figure(layout="constrained")
 
 
 def draw(figure: Any, curves: Curves, metrics: str | Sequence[str] | None) -> None:

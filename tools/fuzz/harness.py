@@ -30,7 +30,7 @@ Input = TypeVar("Input")
 _PACKAGES = {"kerasnet", "kerasnet_core", "kerasnet_datasets"}
 _START_SECONDS = 180.0
 _ODD_BYTES = (b"\0", b"\xff", b"\x7f", b"\x80", b"\0\0\0\0", b"\xff\xff\xff\xff", b"\x7f\xff\xff\xff", b"\0\1\0\0")
-_ODD_VALUES = (
+_ODD_VALUES: tuple[object, ...] = (
     *(None, True, False, 0, 1, -1, 255, 2**31, 2**63, -(2**63), 10**30, 0.5, float("nan"), float("inf")),
     *("", ".", "..", "../outside", "a\0b", "\ud800", "x" * 5000, [], [[]], [None], [-1], {}, {"": None}),
 )

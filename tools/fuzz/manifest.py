@@ -82,10 +82,10 @@ def with_sound_headers(archive: bytes) -> bytes:
 def load(case: Case, scratch: Path) -> None:
     source, cache = scratch / "a.zip", scratch / "datasets"
 
-    def fetch(content: bytes, **options: bool) -> Path:
+    def fetch(content: bytes) -> Path:
         source.write_bytes(content)
         file_hash = sha256(content).hexdigest() if case.has_hash else None
-        return Path(get_file("a.zip", source.as_uri(), file_hash=file_hash, extract=True, cache_dir=scratch, **options))
+        return Path(get_file("a.zip", source.as_uri(), file_hash=file_hash, extract=True, cache_dir=scratch))
 
     fetch(FIRST)
     (cache / "outside").write_text("mine")
