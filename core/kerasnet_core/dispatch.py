@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from kerasnet_core.capi.attributes import decode
 from kerasnet_core.capi.host import Array
-from kerasnet_core.capi.signatures import Argument, Signature, decode, signature_of
+from kerasnet_core.capi.signatures import Argument, Signature, signature_of
 from kerasnet_core.dtypes import DType, DTypeLike, as_dtype
 from kerasnet_core.tensor import Tensor, TensorLike, static_value, to_array
 

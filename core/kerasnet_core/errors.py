@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 from traceback import FrameSummary, StackSummary, extract_stack
+from typing import Any
 
 __all__ = [
     "AbortedError",
@@ -132,7 +133,11 @@ def users_frame(stack: StackSummary) -> FrameSummary:
     return next((frame for frame in reversed(stack) if not is_ours(frame)), stack[-1])
 
 
-def warn(message: str) -> None:
-    """Warns at the user's line, however deep in our own calls the cause was found."""
-    frame = users_frame(extract_stack())
-    warnings.warn_explicit(message, UserWarning, frame.filename, frame.lineno or 0)
+_warned: dict[str, dict[Any, Any]] = {}  # By file. Without a registry, a warning would repeat at every step.
+
+
+def warn(message: str, stack: StackSummary | None = None) -> None:
+    """Warns at the user's line in `stack` or the current one, however deep in our own calls the cause was found."""
+    frame = users_frame(stack or extract_stack())
+    registry = _warned.setdefault(frame.filename, {})
+    warnings.warn_explicit(message, UserWarning, frame.filename, frame.lineno or 0, registry=registry)

@@ -4,7 +4,6 @@ import functools
 import inspect
 import threading
 import traceback
-import warnings
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, overload
@@ -35,9 +34,10 @@ def functions_run_eagerly() -> bool:
 
 def warn_of_eager_fallback(what: str, error: errors.OperatorNotAllowedInGraphError) -> None:
     """Says that `what` could not be traced, at the line of the user's that needed a value."""
-    frame = errors.users_frame(traceback.extract_tb(error.__traceback__))
+    stack = traceback.extract_tb(error.__traceback__)
+    frame = errors.users_frame(stack)
     message = f"{what} runs eagerly, which is slower, because of line {frame.lineno} of {frame.filename}. {error}"
-    warnings.warn_explicit(message, UserWarning, frame.filename, frame.lineno or 0)
+    errors.warn(message, stack)
 
 
 class _ByIdentity:
@@ -63,7 +63,7 @@ class ConcreteFunction:
     """One trace of a `Function`, for tensors that fit `structured_input_signature`."""
 
     def __init__(self, source: "Function", arguments: dict[str, Any]) -> None:
-        self._source = source
+        self.source = source
         self.structured_input_signature = arguments
         self._leaves = nest.flatten(arguments, expand_composites=True)
         self.specs: list[TensorSpec] = [leaf for leaf in self._leaves if isinstance(leaf, TensorSpec)]
@@ -87,11 +87,11 @@ class ConcreteFunction:
         )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        given = self._source.signature.bind_partial(*args, **kwargs).arguments
+        given = self.source.signature.bind_partial(*args, **kwargs).arguments
         arguments = _conformed({**self.structured_input_signature, **given}, self.structured_input_signature)
         self._require_traced_values(arguments)
         if context.tapes:
-            return self._source.call_inline(arguments)
+            return self.source.call_inline(arguments)
         leaves = nest.flatten(arguments, expand_composites=True)
         return self.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))
 
@@ -142,7 +142,7 @@ class Function:
         self._may_fall_back = autograph
         self._reduces_retracing = reduce_retracing
         self._traces: dict[Hashable, list[ConcreteFunction]] = {}
-        self._cannot_trace = self._has_made_variables = False
+        self.cannot_trace = self._has_made_variables = False
         self._lock = threading.RLock()
         self._bound: dict[int, Function] = {}
         self._unbound = self  # A `_BoundFunction` shares this, so its traces do not hold its object.
@@ -154,7 +154,7 @@ class Function:
         leaves, layout = _leaves_of(arguments)
         # A tape must see each op. A trace is no faster for a call inside it, unless that is for XLA.
         is_inline = context.tapes or (context.executor is not context.eager and not self.jit_compile)
-        if not (is_inline or _runs_eagerly or self._cannot_trace):
+        if not (is_inline or _runs_eagerly or self.cannot_trace):
             try:
                 concrete = self._trace_for(leaves, layout)
             except errors.OperatorNotAllowedInGraphError as error:
@@ -164,7 +164,7 @@ class Function:
                 if isinstance(error, errors.VariableNeedsValueError) and not self._has_made_variables:
                     self._has_made_variables = True
                 else:
-                    self._cannot_trace = True
+                    self.cannot_trace = True
                     warn_of_eager_fallback(f"The function {self.name}", error)
             else:
                 return concrete.runtime_function(*(leaf for leaf in leaves if is_argument(leaf)))

@@ -1,5 +1,6 @@
 """Users' data as NumPy arrays in an `(x, y, sample_weight)` structure."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -42,6 +43,8 @@ def as_arrays(data: Any, name: str) -> Any:
         return data._make(parts) if hasattr(data, "_make") else type(data)(parts)
     if hasattr(data, "iloc"):
         return _from_pandas(data, name)
+    if isinstance(data, str | os.PathLike):
+        raise ValueError(f"{name} is {str(data)[:80]!r}, not rows of data. Load a file first, or put a text in a list.")
     if isinstance(data, SparseTensor):
         data = sparse.to_dense(sparse.reorder(data))
     try:

@@ -1,8 +1,6 @@
 """A model's layers and connections as a Graphviz diagram."""
 
-import contextlib
 import html
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ from kerasnet.extras import import_extra
 from kerasnet.layers.input_layer import InputLayer
 from kerasnet.models import Model, Sequential, summary
 from kerasnet.symbolic import Node
+from kerasnet_core.capi.library import standard_error_discarded
 from kerasnet_core.files import PathLike, replacing
 
 __all__ = ["model_to_dot", "plot_model"]
@@ -20,19 +19,6 @@ __all__ = ["model_to_dot", "plot_model"]
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "gif", "eps", "ps", "dot", "gv")
 _SPLINES = ("ortho", "curved", "spline", "polyline", "line", "none", "true", "false")
 _SCREEN_DPI = 96
-
-
-@contextlib.contextmanager
-def _without_native_stderr() -> Iterator[None]:
-    """The fontconfig in pygraphviz's wheel is older than many systems' settings, and complains of them."""
-    kept = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
 
 
 class Diagram:
@@ -51,7 +37,8 @@ class Diagram:
         graph = import_extra("pygraphviz", "pygraphviz").AGraph(string=self._description)
         if format in ("svg", "pdf", "eps", "ps"):  # These have no pixels, and Graphviz crops them at another dpi.
             graph.graph_attr["dpi"] = 72
-        with _without_native_stderr():
+        # The fontconfig in pygraphviz's wheel is older than many systems' settings, and complains of them.
+        with standard_error_discarded():
             return bytes(graph.draw(format=format, prog=prog))
 
     def write(self, path: PathLike, prog: str = "dot", format: str | None = None) -> None:

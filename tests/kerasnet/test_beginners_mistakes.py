@@ -215,6 +215,7 @@ MISTAKES = {
     "quantizing": Mistake(lambda: classifier().quantize("int8"), "quantize is not supported", "compatibility.md"),
     "add_metric": Mistake(lambda: classifier().add_metric(1.0), "add_metric is not supported", "metrics.Mean"),
     "predict_classes": Mistake(lambda: classifier().predict_classes(rows), "is not supported", "argmax"),
+    "predict on a file name": Mistake(lambda: classifier().predict("cat.jpg"), "cat.jpg", "Load a file first"),
 }
 
 

@@ -64,7 +64,7 @@ def load() -> ctypes.CDLL:
     """Loads the library. It logs nothing unless the user has set TF_CPP_MIN_LOG_LEVEL to 0."""
     path = find()
     is_quiet = os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0"
-    with _standard_error_discarded() if is_quiet else contextlib.nullcontext():
+    with standard_error_discarded() if is_quiet else contextlib.nullcontext():
         try:
             library = ctypes.CDLL(path, handle=_opened_lazily(path))
             start_logging = library.TF_InitMain
@@ -98,7 +98,8 @@ def _release_clean_pages() -> None:
 
 
 @contextlib.contextmanager
-def _standard_error_discarded() -> Iterator[None]:
+def standard_error_discarded() -> Iterator[None]:
+    """Silences what native code writes to file descriptor 2."""
     original = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:

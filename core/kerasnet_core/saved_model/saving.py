@@ -56,7 +56,7 @@ def save(functions: Mapping[str, Saveable], path: PathLike, signatures: Any = No
 def _traces_of(function: Saveable) -> list[ConcreteFunction]:
     if isinstance(function, ConcreteFunction):
         return [function]
-    if function._cannot_trace:
+    if function.cannot_trace:
         raise errors.OperatorNotAllowedInGraphError(
             f"The function {function.name} runs eagerly, because Python needs the value of a tensor in it, so it "
             "cannot be saved. Use ops.cond, ops.where or ops.while_loop in place of Python's if and while."
@@ -128,13 +128,13 @@ def _as_signature(key: str, concrete: ConcreteFunction) -> Trace:
 
 
 def _as_function(name: str, concrete: ConcreteFunction) -> Trace:
-    bound = concrete._source.signature.bind_partial()
+    bound = concrete.source.signature.bind_partial()
     bound.arguments.update(concrete.structured_input_signature)
     return Trace(concrete, name, bound.args, bound.kwargs)
 
 
 def _parameters(concrete: ConcreteFunction) -> inspect.FullArgSpec:
-    return inspect.getfullargspec(_Signed(concrete._source.signature))._replace(annotations={})
+    return inspect.getfullargspec(_Signed(concrete.source.signature))._replace(annotations={})
 
 
 class _Signed:

@@ -21,7 +21,7 @@ PROGRAM = """
         "tf.zeros([-2, 3])": "-2|>= 0",
         "tf.ones([None, 3])": "unknown size",
         "tf.fill([2**40, 2**40], 1)": "more than",
-        "tf.zeros([1] * 300)": "Too many|too many|rank",
+        "tf.zeros([1] * 300)": "Too many|too many|rank|253 axes",
         "tf.reshape(x, [-2, 3])": "-2",
         "tf.reshape(x, [-1, -1])": "-1",
         "tf.tile(x, [-1, 1])": "-1|>= 0",
