@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import sysconfig
 import textwrap
+import tomllib
 from urllib.parse import unquote
 
 import numpy as np
@@ -182,6 +183,12 @@ def test_a_make_command_has_a_target(command):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_no_block_of_a_page_is_overlooked(page):
     assert unchecked_in(read(page)) == set()
+
+
+def test_a_slim_install_names_every_dependency_but_the_runtime():
+    requirements = tomllib.loads(read(ROOT / "pyproject.toml"))["project"]["dependencies"]
+    names = [each.partition(">=")[0] for each in requirements if not each.startswith("tensorflow")]
+    assert commands_of(read(ROOT / "docs" / "install.md")).count(["pip", "install", *names]) == 2
 
 
 def test_an_unknown_language_or_command_is_noticed():
