@@ -14,8 +14,6 @@ from kerasnet.symbolic import KerasTensor
 from kerasnet_core.files import PathLike
 from kerasnet_core.shapes import TensorShape
 
-__all__: list[str] = []
-
 ImageShape = Sequence[int | None]
 
 ARGUMENTS = """

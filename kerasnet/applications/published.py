@@ -6,8 +6,6 @@ from kerasnet_datasets.cache import cache_folder
 from kerasnet_datasets.download import Download
 from kerasnet_datasets.published import _in_mirror, fetch_published
 
-__all__: list[str] = []
-
 _HOST = "https://storage.googleapis.com/"
 _FOLDER = "models"  # In the cache, and in a mirror.
 

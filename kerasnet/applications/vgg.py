@@ -7,8 +7,6 @@ from kerasnet import layers
 from kerasnet.applications.frame import Network
 from kerasnet.applications.published import weight_files
 
-__all__: list[str] = []
-
 _FILTERS = (64, 128, 256, 512, 512)
 
 

@@ -11,8 +11,6 @@ from kerasnet.callbacks.callback import Callback
 from kerasnet.saving.state_files import in_memory
 from kerasnet.serialization import is_builtin
 
-__all__: list[str] = []
-
 States = dict[str, dict[str, Any]]
 
 

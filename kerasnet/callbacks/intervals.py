@@ -5,8 +5,6 @@ from typing import Any
 
 from kerasnet.callbacks.callback import Callback
 
-__all__: list[str] = []
-
 
 def checked_interval(interval: Any, argument: str) -> Any:
     if interval != "epoch" and (not isinstance(interval, Integral) or int(interval) < 1):

@@ -9,8 +9,6 @@ from kerasnet import config
 from kerasnet.callbacks.callback import Callback, Logs, Plan
 from kerasnet_core import errors
 
-__all__: list[str] = []
-
 
 class MonitorCallback(Callback):
     """Follows `monitor` in the logs. `mode` says whether its "min" or its "max" is best; "auto" asks the metric."""

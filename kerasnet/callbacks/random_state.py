@@ -10,8 +10,6 @@ from kerasnet_core import dtypes
 from kerasnet_core.dispatch import apply, perform
 from kerasnet_core.ops.random import generator, stateful
 
-__all__: list[str] = []
-
 
 def capture() -> dict[str, Any]:
     # A generator that does not exist yet stays unmade: making it would draw from Python's, and change the run.

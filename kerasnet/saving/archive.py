@@ -20,8 +20,6 @@ from kerasnet.saving.weights import write_weights
 from kerasnet.saving.zips import open_zip
 from kerasnet.serialization import Config, serialize_keras_object
 
-__all__: list[str] = []
-
 SIGNATURE = b"PK"
 _METADATA, _CONFIG, _WEIGHTS, _ASSETS = "metadata.json", "config.json", "model.weights.h5", "assets"
 _CHUNK_BYTES = 2**20

@@ -6,11 +6,10 @@ import zipfile
 import zlib
 from types import TracebackType
 
+from kerasnet.serialization import UnknownNameError
 from kerasnet_core import errors
 
-__all__: list[str] = []
-
-_EXPLAINED = (ValueError, TypeError, NotImplementedError, MemoryError)
+_MISFIT = "It is damaged, or does not fit the code that reads it: "
 _BAD_BYTES = (OSError, EOFError, zipfile.BadZipFile, zlib.error, struct.error)
 _BAD_STRUCTURE = (LookupError, AttributeError, ArithmeticError, RuntimeError, StopIteration, errors.OpError)
 # h5py and zipfile also raise OSError for bad bytes: without a number, or with that of a seek out of bounds.
@@ -35,12 +34,16 @@ class Blaming:
         if error is None or is_system_failure(error):
             return
         blamed: Exception
-        if explained := next((each for each in _EXPLAINED if isinstance(error, each)), None):
-            blamed = explained(f"{self._start} {error}")
+        if isinstance(error, MemoryError | errors.ResourceExhaustedError):
+            blamed = MemoryError(f"{self._start} It needs more memory than there is. {error}")
         elif isinstance(error, _BAD_BYTES):
             blamed, traceback = ValueError(f"{self._start} It is damaged or cut short: {error}."), None
+        elif isinstance(error, TypeError):
+            blamed = TypeError(f"{self._start} {'' if isinstance(error, UnknownNameError) else _MISFIT}{error}")
+        elif isinstance(error, ValueError | NotImplementedError):
+            blamed = (ValueError if isinstance(error, ValueError) else NotImplementedError)(f"{self._start} {error}")
         elif isinstance(error, _BAD_STRUCTURE):
-            blamed = ValueError(f"{self._start} It is damaged, or does not fit the code that reads it: {error!r}.")
+            blamed = ValueError(f"{self._start} {_MISFIT}{error!r}.")
         else:
             return
         for note in getattr(error, "__notes__", ()):

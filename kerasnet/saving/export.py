@@ -14,8 +14,6 @@ from kerasnet_core.function import Function, function
 from kerasnet_core.shapes import TensorShape, TensorSpec
 from kerasnet_core.tensor import Tensor
 
-__all__: list[str] = []
-
 
 def export_model(
     model: Layer,

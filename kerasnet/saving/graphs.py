@@ -15,8 +15,6 @@ from kerasnet.serialization import Config, deserialize_keras_object, serialize_k
 from kerasnet.symbolic import FunctionCall, KerasTensor, Node, Operation, symbolic_leaves
 from kerasnet_core import nest
 
-__all__: list[str] = []
-
 _TENSOR = "__keras_tensor__"
 
 

@@ -19,8 +19,6 @@ from kerasnet_core.eager import EagerTensor
 from kerasnet_core.tensor import Tensor
 from kerasnet_core.variable import Variable
 
-__all__: list[str] = []
-
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _BUILT_IN_FILTERS = {1, 2, 3, 32000}  # gzip, shuffle, Fletcher-32 and LZF. Another might load a plugin.
 

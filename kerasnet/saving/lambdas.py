@@ -6,8 +6,6 @@ from typing import Any
 from kerasnet.layers.saved_functions import deserialize_function, serialize_function
 from kerasnet.serialization import TAGS, Config, Tag, inherited_safe_mode
 
-__all__: list[str] = []
-
 _PARTS = ("code", "defaults", "closure")
 
 

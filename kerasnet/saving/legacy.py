@@ -13,8 +13,6 @@ from kerasnet.saving.protocol import layers_of
 from kerasnet.saving.restoring import Restoration
 from kerasnet.serialization import Config, is_builtin, serialize_keras_object
 
-__all__: list[str] = []
-
 _MODEL, _OPTIMIZER, _TOP_LEVEL = "model_weights", "optimizer_weights", "top_level_model_weights"
 _NAMES_PER_ATTRIBUTE = 2000  # An attribute holds 64 kB, and each name takes 16 bytes of it.
 
@@ -123,7 +121,7 @@ def read_legacy_weights(model: Any, contents: Contents, restoration: Restoration
     else:
         raise ValueError(
             f"It has {len(saved)} layers with weights, but the model has {len(layers)}. "
-            "Build the same model first, or pass by_name=True."
+            + ("Its config and its weights do not agree." if is_new else "Build the same model, or pass by_name=True.")
         )
     for layer, arrays in pairs:
         restoration.match(f"The layer {layer.name!r}", _ordered(layer.weights), arrays)

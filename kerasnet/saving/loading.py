@@ -1,7 +1,6 @@
 """Loading models and weights. A file's kind is told by its content, whatever its name."""
 
 import os
-import sys
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -11,6 +10,7 @@ from kerasnet.saving import archive, hdf5, legacy, limits
 from kerasnet.saving.blame import Blaming
 from kerasnet.saving.older_configs import upgrade
 from kerasnet.saving.restoring import Restoration
+from kerasnet.saving.unstored_state import check_unstored_state
 from kerasnet.saving.weights import read_weights
 from kerasnet.serialization import Config, deserialize_keras_object, dicts_in, reading
 from kerasnet.tracebacks import short_traceback
@@ -94,17 +94,17 @@ def model_from_json(
     with Blaming("the model's JSON"), reading(custom_objects, safe_mode, is_apart=True):
         config = limits.parse_config(json_string)
         limits.check_version(config.get(limits.FORMAT_KEY))
-        with deferring_initializers(sys.maxsize):  # So that the weights are counted before any takes memory.
-            model = _made_from(upgrade(config, config.get("keras_version")), compile=True)
-            limits.check_new_weights(model)
-        return model
+        with deferring_initializers(stored_elements=0):
+            return _made_from(upgrade(config, config.get("keras_version")), compile=True)
 
 
 def _made_from(config: Config, compile: bool) -> Layer:
     for entry in () if compile else dicts_in(config):
         if "class_name" in entry:
             entry.pop("compile_config", None)
-    limits.check_metric_state(config)
+    check_unstored_state(config)
+    if "class_name" not in config or "config" not in config:
+        raise ValueError("Its config has no class_name and config. What get_config returned goes to from_config.")
     model = deserialize_keras_object(config)
     if not isinstance(model, Layer):
         raise ValueError(f"Its config describes a {type(model).__name__}, and not a model.")

@@ -23,8 +23,6 @@ from kerasnet_core.files import PathLike
 from kerasnet_core.ops.random import Generator
 from kerasnet_core.variable import Variable
 
-__all__: list[str] = []
-
 STATEFUL = (Variable, Layer, Optimizer, Metric, SeedGenerator, Generator, Module)
 CONTAINERS = (list, tuple, dict)
 _LONGEST_PATH = 300  # Paths are for messages. Whole ones would take memory by the square of the depth.

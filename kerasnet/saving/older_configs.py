@@ -9,8 +9,6 @@ from kerasnet.serialization import Catalog, Config, dicts_in, get_registered_obj
 from kerasnet.symbolic import FunctionCall
 from kerasnet_core.tensor import Tensor
 
-__all__: list[str] = []
-
 _ANY = object()
 _RECURRENT = "(Simple)?RNN(Cell)?|LSTM(Cell)?|GRU(Cell)?|ConvLSTM.D"
 _UNUSED_KERNEL = dict.fromkeys(("groups", "kernel_initializer", "kernel_regularizer", "kernel_constraint"), _ANY)

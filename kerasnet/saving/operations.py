@@ -17,8 +17,6 @@ from kerasnet.serialization import (
 )
 from kerasnet.symbolic import FunctionCall, Node, has_symbolic
 
-__all__: list[str] = []
-
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 
 _PACKAGE = "keras.src.ops."

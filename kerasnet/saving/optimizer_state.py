@@ -11,8 +11,6 @@ from kerasnet.saving.hdf5 import Stored
 from kerasnet.saving.restoring import Restoration
 from kerasnet_core import errors
 
-__all__: list[str] = []
-
 # A record of our own, which Keras passes over. Without it, a model with layers frozen after training would not load.
 BUILT_FOR = "kerasnet_built_for"
 

@@ -13,8 +13,6 @@ from kerasnet.saving.protocol import SavedModel
 from kerasnet.serialization import is_builtin
 from kerasnet.variables import _UNOWNED
 
-__all__: list[str] = []
-
 _CONTAINERS = (list, tuple, dict)
 _PLACED = (Layer, Optimizer, Metric)
 

@@ -14,8 +14,6 @@ from kerasnet.saving.loading import read_archive
 from kerasnet.serialization import noting_custom_objects, reading
 from kerasnet_core.dispatch import init_scope
 
-__all__: list[str] = []
-
 
 def unpickle(saved: bytes, custom_objects: dict[str, Any]) -> Any:
     """Pickles name this function, so it must keep its place. A pickle can run any code, so it is trusted."""

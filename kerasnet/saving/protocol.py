@@ -4,8 +4,6 @@ from typing import Any, Protocol, runtime_checkable
 
 from kerasnet.layers.layer import Layer
 
-__all__: list[str] = []
-
 
 @runtime_checkable
 class SavedModel(Protocol):

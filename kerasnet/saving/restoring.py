@@ -13,8 +13,6 @@ from kerasnet_core.capi.host import Array
 from kerasnet_core.ops import array
 from kerasnet_core.variable import Variable
 
-__all__: list[str] = []
-
 
 class Store(Mapping[str, Array]):
     """What `load_own_variables` reads from."""

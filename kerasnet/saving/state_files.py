@@ -29,8 +29,6 @@ from kerasnet_core.capi.host import Array
 from kerasnet_core.files import PathLike, replacing
 from kerasnet_core.tensor import Tensor
 
-__all__: list[str] = []
-
 VERSION = 1
 _DOCUMENT = "state.json"
 

@@ -15,8 +15,6 @@ from kerasnet.saving.restoring import Restoration
 from kerasnet.serialization import is_builtin
 from kerasnet_core import errors
 
-__all__: list[str] = []
-
 # A record of our own, which Keras passes over. A config cannot say which parts of a subclass are frozen.
 _TRAINABLE = "kerasnet_trainable"
 _ONCE_PRIVATE = re.compile(r"/((query|key|value|output)_dense/vars)$")

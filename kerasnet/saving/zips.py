@@ -10,8 +10,6 @@ from typing import IO
 
 from kerasnet_core.files import PathLike
 
-__all__: list[str] = []
-
 _ENCRYPTED = 1  # A bit of a member's flags.
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from kerasnet.serialization.names import Namespace, custom_object_scope, holding, resolve
 from kerasnet.serialization.tags import TAGS, Config
 
+_PLACE = "This is in the config of"
+
 _allows_code = contextvars.ContextVar("allows_code", default=False)
 # While a config is read: its objects so far, by their `shared_object_id`.
 _read: contextvars.ContextVar[dict[int, Any] | None] = contextvars.ContextVar("read", default=None)
@@ -69,15 +71,31 @@ def deserialized(config: Any, catalog: Namespace | None = None) -> Any:
     if shared and key in shared:
         return shared[key]
     cls = resolve(class_name, config.get("registered_name"), config.get("module"), catalog, inspect.isclass)
+    try:
+        obj = _instance_of(cls, config)
+    except Exception as error:
+        _note_place(error, config)
+        raise
+    if shared is not None and key is not None:
+        shared[key] = obj
+    return obj
+
+
+def _instance_of(cls: Any, config: Config) -> Any:
     is_unsafe = _allows_code.get() and "safe_mode" in inspect.signature(cls.from_config).parameters
-    obj = cls.from_config(inner, safe_mode=False) if is_unsafe else cls.from_config(inner)
+    obj = cls.from_config(config["config"], safe_mode=False) if is_unsafe else cls.from_config(config["config"])
     if config.get("build_config") and not obj.built:
         obj.build_from_config(deserialized(config["build_config"]))
     if config.get("compile_config"):
         compile_from_config(obj, config["compile_config"])
-    if shared is not None and key is not None:
-        shared[key] = obj
     return obj
+
+
+def _note_place(error: Exception, config: Config) -> None:
+    """Names the innermost object whose config was being read."""
+    if not any(note.startswith(_PLACE) for note in getattr(error, "__notes__", ())):
+        name = config["config"].get("name") if isinstance(config["config"], dict) else None
+        error.add_note(f"{_PLACE} {config['class_name']}" + (f" {name!r}." if name else "."))
 
 
 def compile_from_config(model: Any, config: Config) -> None:

@@ -8,6 +8,10 @@ from typing import Any, Protocol, TypeVar
 Registered = TypeVar("Registered")
 
 
+class UnknownNameError(TypeError):
+    """A config is sound, but names a class or function that has not been supplied."""
+
+
 class Namespace(Protocol):
     """What this module needs of a `Catalog`, which is built on it."""
 
@@ -105,7 +109,7 @@ def resolve(
         candidates = [each for catalog in searched if is_kind(each := catalog.find(name))]
         if candidates:
             return min(candidates, key=lambda each: each.__name__ != name)
-    raise TypeError(
+    raise UnknownNameError(
         f"The class or function {name!r} is unknown. If it is your own, pass it in custom_objects "
         "or decorate it with register_keras_serializable."
     )

@@ -56,6 +56,15 @@ def test_csv_gains_a_column_for_a_late_metric_and_appends_under_the_right_ones()
     assert text.split() == ["epoch,val_z,b,a", "0,1,NA,NA", "1,2,3,NA", "0,NA,5,4"]
 
 
+@pytest.mark.parametrize("text", ["\ufeffepoch,val_a\r\n0,1\r\n", "epoch,val_a\n0,1"])
+def test_csv_appends_to_a_log_that_a_spreadsheet_saved(text, tmp_path):
+    (tmp_path / "log.csv").write_bytes(text.encode())
+    logger = callbacks.CSVLogger(tmp_path / "log.csv", append=True)
+    logger.on_train_begin()
+    logger.on_epoch_end(1, {"val_a": 2})
+    assert (tmp_path / "log.csv").read_text().split() == ["epoch,val_a", "0,1", "1,2"]
+
+
 def test_csv_leaves_a_file_of_another_kind_alone(tmp_path):
     (tmp_path / "data.csv").write_text("height,weight\n")
     with pytest.raises(ValueError, match="is not a log"):

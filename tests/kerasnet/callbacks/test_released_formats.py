@@ -61,6 +61,25 @@ def test_a_loop_goes_on_from_a_released_checkpoint():
     status.assert_consumed()
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        (b'["step", 2]', b'["step", -2]', "out of range"),
+        (b'["step", 2]', b'["step", 5]', "out of range"),
+        (b'["epoch", 2]', b'["epoch", Infinity]', "out of range"),
+        (b'["is_stopped", false]', b'["is_stopped", "no"]', "had stopped"),
+        (b'["cooldown_counter", 0]', b'["cooldown_counter", null]', "cooldown_counter of ReduceLROnPlateau"),
+        (b'["mae", [0, 1]]', b'["mae", 1]', "of History"),
+        (b'"callbacks"', b'"other"', "lacks 'callbacks'"),
+    ],
+)
+def test_a_backup_with_wrong_content_is_refused(old, new, reason, tmp_path):
+    folder = shutil.copytree(FIXTURES / "backup", tmp_path / "backup")
+    rewritten(folder / "latest.backup", old, new)
+    with pytest.raises(ValueError, match=f"latest.backup' is damaged.*{reason}"):
+        finished_fit(folder)
+
+
 def test_a_newer_backup_is_refused_and_kept(tmp_path):
     folder = shutil.copytree(FIXTURES / "backup", tmp_path / "backup")
     rewritten(folder / "latest.backup", b'"version": 1', b'"version": 2')

@@ -1,9 +1,12 @@
 """Saves that fail, and files that are damaged or ask for too much."""
 
+import errno
 import json
 import os
+import re
 import signal
 import sys
+import traceback
 import zipfile
 
 import h5py
@@ -263,6 +266,119 @@ def test_a_config_that_declares_huge_weights_runs_no_initializer(units, reason, 
         monkeypatch.setattr(cls, "__call__", lambda *args, **kwargs: pytest.fail("An initializer ran."))
     with pytest.raises(ValueError, match=reason):
         load_model(path)
+
+
+def measured(metric):
+    model = fresh()
+    model.compile("sgd", "mse", metrics=[metric])
+    return model
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (lambda: keras.Sequential([keras.Input((2,)), layers.Dense(77)]), "declares a weight 'kernel'"),
+        (lambda: measured(keras.metrics.AUC(77)), "num_thresholds=10+ in AUC"),
+        (lambda: measured(keras.metrics.AUC(multi_label=True, num_labels=77)), "num_thresholds=200 in AUC"),
+        (lambda: measured(keras.metrics.MeanIoU(77)), "num_classes=10+ in MeanIoU"),
+        (lambda: keras.Sequential([keras.Input((3, 1), 77), layers.GRU(1, stateful=True)]), "stateful=True in GRU"),
+        (lambda: keras.Sequential([layers.IntegerLookup(num_oov_indices=77)]), "num_oov_indices=10+ in"),
+        (lambda: keras.Sequential([layers.TextVectorization(ngrams=77)]), "ngrams=10+ in"),
+    ],
+)
+def test_json_that_declares_a_huge_size(make, reason):
+    text = make().to_json()
+    model_from_json(text)
+    with pytest.raises(ValueError, match=reason):
+        model_from_json(re.sub(r"(?<=[ \[])77\b", str(10**15), text))
+
+
+def test_an_argument_of_a_users_layer_is_no_size():
+    class Head(keras.Layer):
+        def __init__(self, num_classes, **options):
+            super().__init__(**options)
+            self.num_classes = num_classes
+
+    assert model_from_json(keras.Sequential([Head(10**6)]).to_json(), {"Head": Head}).layers[0].num_classes == 10**6
+
+
+@pytest.mark.parametrize(
+    ("spoil", "expected"),
+    [
+        (lambda path: os.truncate(saved(path), 100), "cut short"),
+        (lambda path: rezipped(saved(path), "config.json", lambda _: "{"), "not valid JSON"),
+        (lambda path: with_config(path, lambda config: config.pop("config")), "no class_name and config"),
+        (lambda path: with_config(path, lambda config: config["config"].update(layers=3)), "damaged.*of Sequential"),
+        (
+            lambda path: with_config(path, lambda config: config["config"]["layers"][2]["config"].update(units=-1)),
+            "units.*in the config of Dense 'dense",
+        ),
+    ],
+)
+def test_a_failed_load_prints_one_short_traceback(spoil, expected, tmp_path):
+    spoil(tmp_path / "model.keras")
+    with pytest.raises((ValueError, TypeError)) as caught:
+        load_model(tmp_path / "model.keras")
+    printed = "".join(traceback.format_exception(caught.value))
+    assert re.search(f"(?s)Cannot load .*model.keras.*{expected}", printed)
+    assert printed.count("Traceback") == 1 and printed.count('  File "') <= 3
+
+
+def test_the_traceback_keeps_the_line_of_a_users_class_that_failed():
+    class Forgetful(keras.Layer):
+        @classmethod
+        def from_config(cls, config):
+            return config["never saved"]
+
+    with pytest.raises(ValueError, match="never saved") as caught:
+        model_from_json(keras.Sequential([Forgetful()]).to_json(), {"Forgetful": Forgetful})
+    assert "from_config" in [frame.name for frame in traceback.extract_tb(caught.tb)]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(
+    ("name", "change", "reason"),
+    [
+        ("config.json", {}, "more than once"),
+        ("notes.txt", {"flag_bits": 1}, "password"),
+        ("notes.txt", {"compress_type": zipfile.ZIP_BZIP2}, "unusual"),
+    ],
+)
+def test_a_zip_that_is_ambiguous_or_unreadable(name, change, reason, tmp_path):
+    with zipfile.ZipFile(saved(tmp_path / "model.keras"), "a") as archive:
+        archive.writestr(name, "{}")
+        for field, value in change.items():
+            setattr(archive.filelist[-1], field, value)
+    assert_refused(tmp_path / "model.keras", reason)
+
+
+def test_a_file_that_was_edited_and_zipped_again_by_hand(tmp_path):
+    path = rezipped(saved(tmp_path / "model.keras"), "config.json", lambda text: b"\xef\xbb\xbf" + text + b"\r\n")
+    for stray in (".DS_Store", "__MACOSX/._config.json", "assets/.DS_Store"):
+        rezipped(path, stray, lambda _: b"\0", zipfile.ZIP_DEFLATED)
+    assert_close(load_model(path).get_weights(), with_fixed_weights(fresh()).get_weights(), 0)
+
+
+def test_members_in_the_zip64_form(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1000)
+    assert_loads(saved(tmp_path / "model.keras"))
+    assert b"PK\6\6" in (tmp_path / "model.keras").read_bytes()
+
+
+def test_a_full_disk_during_a_load_is_not_called_damage(tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = rezipped(saved(tmp_path / "model.keras"), "config.json", bytes, zipfile.ZIP_DEFLATED)
+    monkeypatch.setattr("shutil.copyfileobj", fail)
+    with pytest.raises(OSError, match="No space left"):
+        load_model(path)
+
+
+def test_a_legacy_file_with_a_given_vocabulary(tmp_path):
+    model = keras.Sequential([keras.Input((2,), dtype="int32"), layers.IntegerLookup(vocabulary=[5, 7])])
+    model.save(tmp_path / "model.h5")
+    assert load_model(tmp_path / "model.h5")(np.array([[7, 6]])).numpy().tolist() == [[2, 0]]
 
 
 @pytest.mark.parametrize("depth", [limits.MAX_NESTING + 1, 100_000])

@@ -60,8 +60,28 @@ def test_a_released_file_predicts_and_trains_as_it_did(folder, name):
     assert_close(observed(READERS[name](folder / name), data), data["outputs"])
 
 
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_released_legacy_weights_predict_as_they_did(folder):
+    data = json.loads((folder / "expected.json").read_text())
+    assert_close(
+        observed(with_weights(architecture(), folder / "weights.h5"), data)["loaded"], data["outputs"]["loaded"]
+    )
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_released_vocabulary_keeps_its_order(folder):
+    model = keras.models.load_model(folder / "vocabulary.keras")
+    assert model(np.array([["thé tea unknown milk"]])).numpy().tolist() == [[3, 2, 1, 4]]
+
+
 def test_the_present_format_has_its_fixtures():
     assert f"format_{keras.saving.limits.FORMAT_VERSION}" in [folder.name for folder in FOLDERS]
+
+
+def write_vocabulary(path):
+    words = layers.TextVectorization()
+    words.adapt(["tea tea tea", "thé thé milk"])
+    keras.Sequential([keras.Input((1,), dtype="string"), words]).save(path)
 
 
 def write(folder):
@@ -72,6 +92,8 @@ def write(folder):
     model.save(folder / "model.keras")
     model.save(folder / "model.h5")
     model.save_weights(folder / "model.weights.h5")
+    model.save_weights(folder / "weights.h5")
+    write_vocabulary(folder / "vocabulary.keras")
     (folder / "model.pickle").write_bytes(pickle.dumps(model))
     (folder / "model.json").write_text(model.to_json())
     data = {"x": {key: value.tolist() for key, value in x.items()}, "y": y.tolist()}
