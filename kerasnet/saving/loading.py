@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from kerasnet.layers.deferred_weights import deferring_initializers
 from kerasnet.layers.layer import Layer
@@ -17,6 +17,9 @@ from kerasnet.tracebacks import short_traceback
 from kerasnet_core.dispatch import init_scope
 from kerasnet_core.files import PathLike
 
+if TYPE_CHECKING:
+    from kerasnet.models.model import Model
+
 __all__ = ["load_model", "load_weights"]
 
 _WITHOUT_OPTIMIZER = "If only the optimizer differs, pass compile=False."
@@ -29,7 +32,7 @@ class _NoSuchFile(FileNotFoundError, ValueError):
 @short_traceback
 def load_model(
     filepath: PathLike, custom_objects: Mapping[str, Any] | None = None, compile: bool = True, safe_mode: bool = True
-) -> Any:
+) -> "Model":
     """The model in a `.keras` or legacy `.h5` file, with its weights and, if `compile`, its optimizer's state.
 
     Your own classes and functions come from `custom_objects`, by name, unless they are registered. The saved
@@ -38,7 +41,7 @@ def load_model(
     path = os.fspath(filepath)
     with _opened(path) as stream, Blaming(repr(path)), init_scope(), reading(custom_objects, safe_mode, is_apart=True):
         if _is_zip(stream):
-            return read_archive(stream, compile)
+            return cast("Model", read_archive(stream, compile))
         with hdf5.reading(stream) as contents:
             if (config := legacy.legacy_config(contents)) is None:
                 raise ValueError("It holds no model. If these are weights, build the model and call load_weights.")
@@ -46,7 +49,7 @@ def load_model(
                 model = _made_from(config, compile)
                 restoration = Restoration(False, _WITHOUT_OPTIMIZER)
                 legacy.read_legacy_weights(model, contents, restoration, by_name=False, is_new=True)
-            return model
+            return cast("Model", model)
 
 
 def read_archive(stream: IO[bytes], compile: bool = True) -> Any:
