@@ -219,3 +219,13 @@ def test_a_fork_works_before_the_runtime_starts_and_names_spawn_afterwards():
         os.write(1, b"%d" % (variable + int(call())).numpy())
     """
     assert output_of(source).split() == ["3", "True", "True", "None", "2"]
+
+
+def test_an_object_that_outlives_the_bindings_module_goes_quietly():
+    source = """
+        import sys
+        from kerasnet_core.capi import binding
+
+        sys.kept, binding.late = binding, binding.Buffer(b"dropped while the interpreter clears this module")
+    """
+    assert output_of(source) == ""

@@ -62,11 +62,11 @@ class _Api:
         self._is_releasing = True
 
     def __getattr__(self, attribute: str) -> Any:
+        if "_Delete" in attribute and not self._is_releasing:  # First, as this module's names may be gone by now.
+            return lambda *arguments: None
         name = attribute.removeprefix("unchecked_")
         if name not in _PROTOTYPES:
             raise AttributeError(attribute)
-        if "_Delete" in name and not self._is_releasing:
-            return lambda *arguments: None
         if self._is_forked:
             raise RuntimeError(
                 "This process was forked after the runtime had started, and the runtime's threads did not come "
