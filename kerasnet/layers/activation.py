@@ -4,8 +4,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from kerasnet import activations
-from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, number_within
+from kerasnet import activations, bounds
+from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size
 from kerasnet.layers.described_weights import add_described_weight, describe_weight
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.masks import spread_mask
@@ -43,9 +43,9 @@ class ReLU(Layer):
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**options)
-        self.max_value = None if max_value is None else number_within(max_value, "max_value")
-        self.negative_slope = number_within(negative_slope, "negative_slope")
-        self.threshold = number_within(threshold, "threshold")
+        self.max_value = None if max_value is None else bounds.at_least(max_value, 0, "max_value")
+        self.negative_slope = bounds.at_least(negative_slope, 0, "negative_slope")
+        self.threshold = bounds.at_least(threshold, 0, "threshold")
 
     def call(self, inputs: Tensor) -> Tensor:
         return activations.relu(inputs, self.negative_slope, self.max_value, self.threshold)
@@ -61,7 +61,7 @@ class LeakyReLU(Layer):
         self, negative_slope: float = 0.3, *, alpha: float | None = None, **options: Unpack[LayerOptions]
     ) -> None:
         super().__init__(**options)
-        self.negative_slope = number_within(negative_slope if alpha is None else alpha, "negative_slope")
+        self.negative_slope = bounds.at_least(negative_slope if alpha is None else alpha, 0, "negative_slope")
 
     def call(self, inputs: Tensor) -> Tensor:
         return activations.leaky_relu(inputs, self.negative_slope)

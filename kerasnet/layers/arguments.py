@@ -43,13 +43,6 @@ def declared_shape(value: Any, argument: str) -> Shape:
     )
 
 
-def number_within(value: float, argument: str, least: float = 0, most: float = np.inf) -> float:
-    if not isinstance(value, int | float | np.number) or not least <= value <= most:
-        allowed = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
-        raise ValueError(f"{argument} must be a number {allowed}, but got {value!r}.")
-    return value
-
-
 def per_axis(value: Any, count: int, argument: str) -> Sequence[Any]:
     """`count` values, from that many or from one that serves every axis."""
     values = value if isinstance(value, list | tuple | np.ndarray) else [value] * count

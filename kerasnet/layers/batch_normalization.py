@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from kerasnet import distribute, initializers
-from kerasnet.layers.arguments import Shape, axes_within, number_within
+from kerasnet import bounds, distribute, initializers
+from kerasnet.layers.arguments import Shape, axes_within
 from kerasnet.layers.calling import by_mode
 from kerasnet.layers.described_weights import describe_weight
 from kerasnet.layers.layer import LayerOptions
@@ -59,14 +59,14 @@ class BatchNormalization(Standardizer):
         if not set(renorm_clipping or ()) <= {"rmin", "rmax", "dmax"}:
             raise ValueError(f"renorm_clipping takes the keys 'rmin', 'rmax' and 'dmax', but got {renorm_clipping}.")
         super().__init__(axis, epsilon, center, scale, **options)
-        self.momentum = number_within(momentum, "momentum", 0, 1)
+        self.momentum = bounds.fraction(momentum, "momentum")
         describe_weight(self, "beta", beta_initializer, beta_regularizer, beta_constraint)
         describe_weight(self, "gamma", gamma_initializer, gamma_regularizer, gamma_constraint)
         self.moving_mean_initializer = initializers.get(moving_mean_initializer)
         self.moving_variance_initializer = initializers.get(moving_variance_initializer)
         self.renorm = renorm
         self.renorm_clipping = renorm_clipping
-        self.renorm_momentum = number_within(renorm_momentum, "renorm_momentum", 0, 1)
+        self.renorm_momentum = bounds.fraction(renorm_momentum, "renorm_momentum")
         self.synchronized = synchronized
 
     def build(self, input_shape: Shape) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Unpack
 
-from kerasnet import config, random
-from kerasnet.layers.arguments import number_within
+from kerasnet import bounds, config, random
 from kerasnet.layers.calling import by_mode
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.spatial import SpatialLayer
@@ -58,7 +57,7 @@ class Dropout(_Noise):
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(seed, **options)
-        self.rate = number_within(rate, "rate", 0, 1)
+        self.rate = bounds.fraction(rate, "rate")
         self.noise_shape = None if noise_shape is None else tuple(noise_shape)
 
     def _with_noise(self, inputs: Tensor) -> Tensor:
@@ -114,7 +113,7 @@ class GaussianNoise(_Noise):
 
     def __init__(self, stddev: float, seed: int | None = None, **options: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **options)
-        self.stddev = number_within(stddev, "stddev")
+        self.stddev = bounds.at_least(stddev, 0, "stddev")
 
     def _with_noise(self, inputs: Tensor) -> Tensor:
         return inputs + self._normal_like(inputs, 0.0, self.stddev)
@@ -125,7 +124,7 @@ class GaussianDropout(_Noise):
 
     def __init__(self, rate: float, seed: int | None = None, **options: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **options)
-        self.rate = number_within(rate, "rate", 0, 1)
+        self.rate = bounds.fraction(rate, "rate")
         if rate == 1:
             raise ValueError("GaussianDropout needs a rate below 1, where the variance of its noise is finite.")
 

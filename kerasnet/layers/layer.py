@@ -67,8 +67,7 @@ class Layer(WeightOwner):
     >>> class Scale(keras.Layer):
     ...     def build(self, input_shape):
     ...         self.factor = self.add_weight(input_shape[-1:], "ones")
-    ...     @any_signature
-    def call(self, inputs):
+    ...     def call(self, inputs):
     ...         return inputs * self.factor
     >>> Scale()(keras.Input((3,))).shape
     (None, 3)

@@ -264,14 +264,14 @@ def test_names():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: metrics.Precision(thresholds=2.0), "thresholds must lie between 0 and 1"),
+        (lambda: metrics.Precision(thresholds=2.0), "thresholds must be a number from 0 to 1"),
         (lambda: metrics.Recall(class_id=4)(*batch("flags")), "class_id is 4"),
         (lambda: metrics.AUC(curve="DET"), "curve must be one of"),
         (lambda: metrics.AUC(1), "num_thresholds"),
         (lambda: metrics.AUC(num_labels=2), "multi_label"),
         (lambda: metrics.AUC(multi_label=True, num_labels=2)(*batch("flags")), "measures 2 outputs"),
         (lambda: metrics.AUC(label_weights=[1])(*batch("flags")), "1 label_weights for 4 outputs"),
-        (lambda: metrics.PrecisionAtRecall(1.5), "recall must lie between 0 and 1"),
+        (lambda: metrics.PrecisionAtRecall(1.5), "recall must be a number from 0 to 1"),
         (lambda: metrics.F1Score(average="mean"), "average must be one of"),
         (lambda: metrics.F1Score()(*batch("labels")), "to_categorical"),
         (lambda: metrics.IoU(2, [2]), "target_class_ids"),

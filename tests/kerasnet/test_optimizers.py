@@ -321,8 +321,8 @@ def test_missing_and_misfit_gradients():
     ("make_bad", "message"),
     [
         (lambda: optimizers.SGD("fast"), "learning_rate must be"),
-        (lambda: optimizers.SGD(momentum=1.5), "momentum must lie between 0 and 1"),
-        (lambda: optimizers.SGD(decay=-1), "decay must be 0 or more"),
+        (lambda: optimizers.SGD(momentum=1.5), "momentum must be a number from 0 to 1"),
+        (lambda: optimizers.SGD(decay=-1), "decay must be a number of at least 0"),
         (lambda: optimizers.Adam(clipnorm=1, clipvalue=1), "at most one"),
         (lambda: optimizers.Adam(gradient_accumulation_steps=1), "greater than 1"),
         (lambda: optimizers.Ftrl(learning_rate_power=1), "learning_rate_power"),

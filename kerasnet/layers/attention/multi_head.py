@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from kerasnet import initializers
-from kerasnet.layers.arguments import Shape, Sizes, known_size, number_within, whole_number
+from kerasnet import bounds, initializers
+from kerasnet.layers.arguments import Shape, Sizes, known_size, whole_number
 from kerasnet.layers.attention.layout import HeadLayout
 from kerasnet.layers.attention.masks import mask_of_positions, masked_softmax, masks_by_position
 from kerasnet.layers.dense import EinsumDense
@@ -60,7 +60,7 @@ class _HeadedAttention(Layer):
         super().__init__(**options)
         if flash_attention:
             raise ValueError("flash_attention=True is not supported. Leave it at None.")
-        self.dropout = number_within(dropout, "dropout", 0, 1)
+        self.dropout = bounds.fraction(dropout, "dropout")
         self.use_bias = use_bias
         self.sliding_window = None if sliding_window is None else whole_number(sliding_window, "sliding_window")
         describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)

@@ -2,8 +2,8 @@
 
 from typing import Any, Unpack
 
-from kerasnet import config
-from kerasnet.layers.arguments import known_size, number_within
+from kerasnet import bounds, config
+from kerasnet.layers.arguments import known_size
 from kerasnet.layers.attention.masks import mask_of_positions, masked_softmax, masks_by_position
 from kerasnet.layers.dropout import Dropout
 from kerasnet.layers.layer import Layer, LayerOptions
@@ -34,7 +34,7 @@ class Attention(Layer):
         super().__init__(**options)
         self.use_scale = use_scale
         self.score_mode = config.one_of(score_mode, ("dot", "concat"), "score_mode")
-        self.dropout = number_within(dropout, "dropout", 0, 1)
+        self.dropout = bounds.fraction(dropout, "dropout")
         self.seed = seed
         self._dropout_layer = Dropout(dropout, seed=seed, name="dropout", dtype=self.dtype_policy)
 

@@ -6,8 +6,8 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 
-from kerasnet import config
-from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, number_within, whole_number
+from kerasnet import bounds, config
+from kerasnet.layers.arguments import Shape, Sizes, axes_within, known_size, whole_number
 from kerasnet.layers.layer import Layer, LayerOptions
 from kerasnet.layers.preprocessing.adapting import as_numbers, batches_of, holds_rows
 from kerasnet.layers.preprocessing.encoding import VECTOR_MODES, checked_mode, encoded, refuse_text
@@ -161,7 +161,7 @@ class Discretization(Layer):
         if (bin_boundaries is None) == (num_bins is None):
             raise ValueError(f"Pass either bin_boundaries or num_bins, but got {bin_boundaries=} and {num_bins=}.")
         self.num_bins = None if num_bins is None else whole_number(num_bins, "num_bins")
-        self.epsilon = number_within(epsilon, "epsilon", 1e-7, 1)
+        self.epsilon = bounds.within(epsilon, 1e-7, 1, "epsilon")
         self.output_mode = checked_mode(output_mode, ("int", *VECTOR_MODES), sparse=sparse)
         self.autocast = False  # A 16-bit float could move a number into the next bin.
         self._float_type = "float64" if self.variable_dtype == "float64" else "float32"

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Unpack
 
-from kerasnet import activations, random
-from kerasnet.layers.arguments import Shape, known_size, number_within, whole_number
+from kerasnet import activations, bounds, random
+from kerasnet.layers.arguments import Shape, known_size, whole_number
 from kerasnet.layers.described_weights import add_described_weight, describe_weight
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.layers.layer import Layer, LayerOptions
@@ -96,8 +96,8 @@ class Cell(Layer):
         describe_weight(self, "kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         describe_weight(self, "recurrent", recurrent_initializer, recurrent_regularizer, recurrent_constraint)
         describe_weight(self, "bias", bias_initializer, bias_regularizer, bias_constraint)
-        self.dropout = number_within(dropout, "dropout", 0, 1)
-        self.recurrent_dropout = number_within(recurrent_dropout, "recurrent_dropout", 0, 1)
+        self.dropout = bounds.fraction(dropout, "dropout")
+        self.recurrent_dropout = bounds.fraction(recurrent_dropout, "recurrent_dropout")
         self.seed = seed
         self.seed_generator = random.SeedGenerator(seed)
 

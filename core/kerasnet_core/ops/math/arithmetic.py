@@ -204,8 +204,14 @@ slopes("Abs", lambda up, x, y: up * sign(x))
 sign: Unary = unary("sign", "Sign", "-1, 0 or 1; for a complex number, `x / abs(x)`.", lambda up, x, y: zeros_like(up))
 floor = unary("floor", "Floor", "Rounds down.")
 ceil = unary("ceil", "Ceil", "Rounds up.")
-round: Unary = unary("round", "Round", "Rounds to the nearest integer, and halves to the even one.")
 rint = unary("rint", "Rint", "Rounds floats to the nearest integer, and halves to the even one.")
+slopes("Round")
+
+
+def round(x: TensorLike, name: str | None = None) -> Tensor:
+    """Rounds to the nearest integer, and halves to the even one."""
+    x = convert_to_tensor(x)
+    return x if x.dtype.is_integer else apply("Round", x, name=name)  # Before 2.22, the kernel zeroes integers.
 
 
 def nextafter(x1: TensorLike, x2: TensorLike, name: str | None = None) -> Tensor:
