@@ -17,7 +17,7 @@ _DROPOUT = 0.2  # Before the classifier. The chance of skipping a block also ris
 
 
 def preprocess_input(x: Any, data_format: str | None = None) -> Any:
-    """Returns `x`: this network takes pixels from 0 to 255, and scales them itself."""
+    """Returns `x`, in either `data_format`: this network takes pixels from 0 to 255, and scales them itself."""
     config.standardize_data_format(data_format)
     return x
 

@@ -20,7 +20,7 @@ ARGUMENTS = """
 
 Without `include_top` the model ends in feature maps, or in their "avg" or "max" by `pooling`. With it, it ends in
 `classes` scores that go through `classifier_activation`. `weights` is "imagenet", the path of a file, or `None`.
-`input_shape` is `(height, width, channels)`, and `input_tensor` a symbolic tensor to build on.
+`input_shape` is `(height, width, channels)`, and `input_tensor` a symbolic tensor to build on. `name` is the model's.
 """
 
 

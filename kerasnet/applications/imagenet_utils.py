@@ -24,7 +24,8 @@ def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe"
     """An RGB image or a batch of them, with values from 0 to 255, as a network's weights expect it.
 
     `mode` "caffe" turns it to BGR and subtracts ImageNet's mean, "tf" scales it to run from -1 to 1, and "torch"
-    standardizes each channel. `x` is an array, a tensor or a symbolic tensor, and is left as it is.
+    standardizes each channel. `x` is an array, a tensor or a symbolic tensor, and is left as it is. Its last
+    axes are `(height, width, 3)`, or `(3, height, width)` if `data_format` is "channels_first".
     """
     config.one_of(mode, ("caffe", "tf", "torch"), "mode")
     axis = -1 if config.standardize_data_format(data_format) == "channels_last" else -3
@@ -46,17 +47,23 @@ def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe"
 
 
 def preprocess_for_caffe(x: Any, data_format: str | None = None) -> Any:
-    """RGB images with values from 0 to 255, as BGR less ImageNet's mean. `x` is an array or any tensor."""
+    """RGB images with values from 0 to 255, as BGR less ImageNet's mean.
+
+    `x` is an array or any tensor that ends in `(height, width, 3)`, unless `data_format` is "channels_first".
+    """
     return preprocess_input(x, data_format, "caffe")
 
 
 def preprocess_for_tf(x: Any, data_format: str | None = None) -> Any:
-    """Images with values from 0 to 255, scaled to run from -1 to 1. `x` is an array or any tensor."""
+    """Images with values from 0 to 255, scaled to run from -1 to 1.
+
+    `x` is an array or any tensor, of any shape and either `data_format`.
+    """
     return preprocess_input(x, data_format, "tf")
 
 
 def decode_predictions(preds: Any, top: int = 5) -> list[list[tuple[str, str, Any]]]:
-    """For each row of scores `(batch, 1000)`, the best `top` classes as `(WordNet id, name, score)`, best first.
+    """For each row of `preds`, `(batch, 1000)`, the best `top` classes as `(WordNet id, name, score)`, best first.
 
     The first call fetches the names.
     """

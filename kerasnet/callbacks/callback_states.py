@@ -55,7 +55,9 @@ def _attributes(callback: Callback) -> set[str]:
 
 
 def _has_type(value: Any, annotation: Any) -> bool:
-    """Only `int`, `list` and `dict` are checked."""
+    """Only `int`, `float | None`, `list` and `dict` are checked."""
+    if annotation == float | None:
+        return not isinstance(value, str | list | tuple | dict)  # The logs may also hold an array of one number.
     container = typing.get_origin(annotation)
     if container not in (list, dict):
         return annotation is not int or isinstance(value, Integral)

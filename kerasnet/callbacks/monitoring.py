@@ -13,6 +13,7 @@ from kerasnet_core import errors
 class MonitorCallback(Callback):
     """Follows `monitor` in the logs. `mode` says whether its "min" or its "max" is best; "auto" asks the metric."""
 
+    best: float | None
     _validates = False
     _has_reported = False
 
@@ -21,7 +22,7 @@ class MonitorCallback(Callback):
             raise TypeError(f"monitor is the name of a metric, such as 'val_loss', but got {monitor!r}.")
         self.monitor = monitor
         self.mode = config.one_of(mode, ("auto", "min", "max"), "mode")
-        self.best: Any = best
+        self.best = best
         self.min_delta = abs(min_delta)
         self.monitor_op: Any = None
 

@@ -48,4 +48,5 @@ class Blaming:
             return
         for note in getattr(error, "__notes__", ()):
             blamed.add_note(note)
-        raise blamed.with_traceback(traceback) from None  # The frames stay, since the fault may lie in a user's class.
+        # The frames stay, since the fault may lie in a user's class.
+        raise blamed.with_traceback(traceback) from None

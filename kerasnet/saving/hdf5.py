@@ -91,9 +91,13 @@ class Stored:
         self.unpacked_bytes = max(self.size, math.prod(dataset.chunks or ())) * self.dtype.itemsize
 
     def verify(self) -> None:
-        """Raises what reading would. Plain numbers need no trial, as their extent is known to lie in the file."""
+        """Raises what reading would. Plain numbers lie whole in the file, so one of them shows that all convert."""
+        if not self.is_text:
+            dtypes.as_dtype(self.dtype)
         if self._is_chunked or self.is_text:
             self.array()
+        elif self.size:
+            self._root[self.path][(-1,) * len(self.shape)]
 
     def array(self) -> Array:
         return np.asarray(self._root[self.path][()]) if self.is_text else self._into(np.empty(self.shape, self.dtype))

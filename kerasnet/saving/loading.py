@@ -93,7 +93,10 @@ def load_weights(model: Layer, filepath: PathLike, skip_mismatch: bool = False, 
 def model_from_json(
     json_string: str | bytes, custom_objects: Mapping[str, Any] | None = None, safe_mode: bool = True
 ) -> Any:
-    """A model with new weights, from what `to_json` returned. The other arguments are as for `load_model`."""
+    """A model with new weights, from what `to_json` returned.
+
+    `custom_objects` and `safe_mode` are as for `load_model`.
+    """
     with Blaming("the model's JSON"), reading(custom_objects, safe_mode, is_apart=True):
         config = limits.parse_config(json_string)
         limits.check_version(config.get(limits.FORMAT_KEY))

@@ -32,6 +32,7 @@ class Module:
 
     @property
     def name(self) -> str:
+        """The name that it was given, or else that of its class."""
         return vars(self).get("_name") or snake_case(type(self).__name__)
 
     @property
@@ -59,10 +60,12 @@ class Module:
 
     @property
     def trainable_variables(self) -> tuple[Variable, ...]:
+        """Those of `variables` that are trainable."""
         return tuple(variable for variable in self.variables if variable.trainable)
 
     @property
     def non_trainable_variables(self) -> tuple[Variable, ...]:
+        """Those of `variables` that are not trainable."""
         return tuple(variable for variable in self.variables if not variable.trainable)
 
     @property

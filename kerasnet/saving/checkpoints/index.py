@@ -14,6 +14,7 @@ __all__ = ["latest_checkpoint"]
 
 SUFFIX = ".kerasnet"  # Of a checkpoint's file. The index, like the paths that users get, leaves it out.
 _INDEX, _KIND = "checkpoint", "checkpoint index"
+_LONGEST_NAME = 1024  # In bytes, which is above what file systems allow.
 
 
 @dataclasses.dataclass
@@ -36,7 +37,8 @@ class Index:
             managed = {each: float(moment) for each, moment in document["managed"].items()}
             index = cls(document["latest"], managed, float(document["last_preserved"]))
             for each in [*managed] if index.latest is None else [index.latest, *managed]:
-                if os.path.basename(each) != each or "\0" in each:  # A manager deletes what is named here.
+                # A manager deletes what is named here.
+                if os.path.basename(each) != each or "\0" in each or len(os.fsencode(each)) > _LONGEST_NAME:
                     raise ValueError(f"{each!r} is not the name of a file in its folder")
         return index
 

@@ -70,6 +70,7 @@ def test_a_loop_goes_on_from_a_released_checkpoint():
         (b'["is_stopped", false]', b'["is_stopped", "no"]', "had stopped"),
         (b'["cooldown_counter", 0]', b'["cooldown_counter", null]', "cooldown_counter of ReduceLROnPlateau"),
         (b'["mae", [0, 1]]', b'["mae", 1]', "of History"),
+        (b'["best", ', b'["best", "low"], ["other", ', "best of"),
         (b'"callbacks"', b'"other"', "lacks 'callbacks'"),
     ],
 )

@@ -240,7 +240,11 @@ def test_mistakes_are_explained(tmp_path):
     state.save(tmp_path / "ours")
     index = tmp_path / "checkpoint.json"
     text = index.read_text()
-    for old, new, message in (('"version": 1', '"version": 2', "Upgrade"), ("ours-1", "../ours-1", "in its folder")):
+    for old, new, message in (
+        ('"version": 1', '"version": 2', "Upgrade"),
+        ("ours-1", "../ours-1", "in its folder"),
+        ("ours-1", r"\ud800", "is damaged"),
+    ):
         index.write_text(text.replace(old, new))
         with pytest.raises(ValueError, match=message):
             tf.train.CheckpointManager(state, tmp_path, 1)

@@ -233,6 +233,15 @@ def test_compressed_files_load_unless_a_chunk_is_damaged(tmp_path):
     assert_refused(path, "damaged")
 
 
+def test_numbers_that_cannot_be_converted_change_no_weight(tmp_path):
+    path = saved(tmp_path / "model.weights.h5")
+    # In the description of the last array's type, the normalization comes 11 bytes before the layout of the bits.
+    content = bytearray(path.read_bytes())
+    content[content.rindex(bytes([23, 8, 0, 23, 127])) - 11] ^= 0x30
+    path.write_bytes(content)
+    assert_refused(path, "normalization")
+
+
 def test_files_of_other_kinds(tmp_path):
     (tmp_path / "page.keras").write_text("<!DOCTYPE html>")
     assert_refused(tmp_path / "page.keras", "DOCTYP.*model.save")
