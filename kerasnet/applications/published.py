@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from kerasnet_datasets.cache import cache_folder
-from kerasnet_datasets.download import Download
-from kerasnet_datasets.published import _in_mirror, fetch_published
+from kerasnet_datasets.published import fetch_published
 
 _HOST = "https://storage.googleapis.com/"
 _FOLDER = "models"  # In the cache, and in a mirror.
@@ -34,8 +32,5 @@ def weight_files(folder: str, network: str, variant: str = "", without_top: str 
 
 def fetch(location: str) -> Path:
     """The cached copy of the file at `location` on the host, which comes from the mirror if one is set."""
-    origin, name = _HOST + location, location.rpartition("/")[2]
-    if name in HASHES:
-        return fetch_published(_FOLDER, origin, HASHES[name], cache_subdir=_FOLDER)
-    # Keras publishes no hashes for MobileNetV2.
-    return Download(origin, _in_mirror(_FOLDER, name) or [origin], Path(cache_folder(_FOLDER))).fetch()
+    file_hash = HASHES.get(location.rpartition("/")[2])  # Keras publishes none for MobileNetV2.
+    return fetch_published(_FOLDER, _HOST + location, file_hash, cache_subdir=_FOLDER)

@@ -37,6 +37,7 @@ class Callback:
     params: Any = None
 
     def set_model(self, model: Any) -> None:
+        """Receives the model, before any hook."""
         self.model = model
 
     def set_params(self, params: dict[str, Any]) -> None:
@@ -64,9 +65,9 @@ class Callback:
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.on_batch_end(batch, logs)
 
-    def _watches_batches(self, phase: str) -> bool:
-        """Whether the loop must stop at each batch of "train", "test" or "predict" for this callback."""
-        return self._overrides_batch_hooks(phase, Callback)
+    def _batches_to_next_stop(self, phase: str, done: int) -> int | None:
+        """How far "train", "test" or "predict" may run, after `done` batches, before the batch hooks are due."""
+        return 1 if self._overrides_batch_hooks(phase, Callback) else None
 
     def _overrides_batch_hooks(self, phase: str, base: type) -> bool:
         prefixes = [f"on_{phase}_batch", *(["on_batch"] if phase == "train" else [])]

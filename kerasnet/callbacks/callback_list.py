@@ -39,6 +39,7 @@ class CallbackList(Callback):
             self.set_params(params)
 
     def append(self, callback: Callback) -> None:
+        """Adds a callback, or all those of another list."""
         if not isinstance(callback, Callback):
             raise TypeError(f"callbacks must be Callback objects, such as EarlyStopping(), but got {callback!r}.")
         self.callbacks += callback.callbacks if type(callback) is CallbackList else [callback]
@@ -54,8 +55,8 @@ class CallbackList(Callback):
         for callback in self.callbacks:
             callback.set_params(params)
 
-    def _watches_batches(self, phase: str) -> bool:
-        return any(callback._watches_batches(phase) for callback in self.callbacks)
+    def _batches_to_next_stop(self, phase: str, done: int) -> int | None:
+        return min(filter(None, [each._batches_to_next_stop(phase, done) for each in self.callbacks]), default=None)
 
     def _expect(self, plan: Plan) -> None:
         for callback in self.callbacks:

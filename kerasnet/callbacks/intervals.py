@@ -28,12 +28,17 @@ class Periodic(Callback):
         raise NotImplementedError
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        # With steps_per_execution, batches come in groups. A number that has not grown is one of a new epoch.
+        # Batches come in groups. A number that has not grown is one of a new epoch.
         before = self._batches
         self._batches += batch + 1 - (self._batches_of_epoch if batch >= self._batches_of_epoch else 0)
         self._batches_of_epoch = batch + 1
         if self._interval != "epoch" and self._batches // self._interval > before // self._interval:
             self._on_interval(batch, logs or {})
 
-    def _watches_batches(self, phase: str) -> bool:
-        return (phase == "train" and self._interval != "epoch") or self._overrides_batch_hooks(phase, Periodic)
+    def _batches_to_next_stop(self, phase: str, done: int) -> int | None:
+        if self._overrides_batch_hooks(phase, Periodic):
+            return 1
+        if phase != "train" or self._interval == "epoch":
+            return None
+        # The first batch shows `on_train_batch_end` that an epoch has begun.
+        return int(self._interval - self._batches % self._interval) if done else 1

@@ -80,7 +80,7 @@ def new_weight(initializer: Any, shape: Any, dtype: DType, *options: Any, name: 
     if deferral.made_elements > deferral.stored_elements + _SPARE_ELEMENTS:
         raise ValueError(
             f"The config declares a weight {name!r} of shape {sizes}, but the whole file holds only "
-            f"{deferral.stored_elements:,} numbers."
+            f"{deferral.stored_elements:,} numbers, and a config may declare at most {_SPARE_ELEMENTS:,} more."
         )
     blank = _Blank(EagerTensor.from_host(HostTensor(dtype, sizes)), sizes, dtype, *options, name=name)
     blank._initialize = lambda: initializer(sizes, dtype=dtype.name)

@@ -87,7 +87,7 @@ def _instance_of(cls: Any, config: Config) -> Any:
     if config.get("build_config") and not obj.built:
         obj.build_from_config(deserialized(config["build_config"]))
     if config.get("compile_config"):
-        compile_from_config(obj, config["compile_config"])
+        obj.compile_from_config(config["compile_config"])
     return obj
 
 
@@ -96,12 +96,3 @@ def _note_place(error: Exception, config: Config) -> None:
     if not any(note.startswith(_PLACE) for note in getattr(error, "__notes__", ())):
         name = config["config"].get("name") if isinstance(config["config"], dict) else None
         error.add_note(f"{_PLACE} {config['class_name']}" + (f" {name!r}." if name else "."))
-
-
-def compile_from_config(model: Any, config: Config) -> None:
-    """Compiles without making the optimizer's slots, since only the saved weights tell which there are."""
-    was_built, model.built = model.built, False
-    try:
-        model.compile_from_config(config)
-    finally:
-        model.built = was_built

@@ -1,6 +1,7 @@
 """One pass of a step over a source, in runs short enough to keep progress and Ctrl-C alive."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -39,38 +40,40 @@ class Pass:
 
     def run(self, blocks: Iterator[Block]) -> Iterator[list[Any]]:
         """Yields the results of each run, and keeps `position.step` at the number of batches done."""
-        is_watched = self.callbacks._watches_batches(self.phase)
-        first, length, logs = self.position.step, 1, None
+        position, reach = self.position, 1  # How many batches take about `_RUN_SECONDS`.
+        is_watched = self.callbacks._batches_to_next_stop(self.phase, position.step) is not None
+        steps_before = self.step_count - position.step
+        due = None  # The step at which the batch hooks have their turn.
         with contextlib.closing(read_ahead(blocks)) as ahead:
             for block in ahead:
                 start = 0
                 while start < block.count:
-                    done = self.position.step
-                    if is_watched:
-                        length = self.steps_per_execution - (done - first) % self.steps_per_execution
-                        if logs is None:
-                            getattr(self.callbacks, f"on_{self.phase}_batch_begin")(done, {})
+                    done = position.step
+                    if is_watched and due is None:
+                        due = self._begin_group()
                     started = time.perf_counter()
-                    wanted = min(start + length, block.count)
-                    stop, results = self.step.run(
-                        block, start, wanted, self.step_count + done - first, self.epoch_length
-                    )
-                    pace = (time.perf_counter() - started) / (stop - start)
-                    self.position.step, start = done + stop - start, stop
+                    wanted = min(start + (reach if due is None else min(reach, due - done)), block.count)
+                    stop, results = self.step.run(block, start, wanted, steps_before + done, self.epoch_length)
+                    seconds_each = (time.perf_counter() - started) / (stop - start)
+                    reach = max(1, min(int(_RUN_SECONDS / seconds_each), 8 * reach))
+                    position.step, start = done + stop - start, stop
                     yield results
-                    if is_watched:
-                        logs = {"outputs": results[-1]} if self.phase == "predict" else as_logs(results[-1])
-                        if self.position.step == done + length:
-                            self._end_batch(logs)
-                            logs = None
-                    else:
-                        length = max(1, min(int(_RUN_SECONDS / pace), 8 * length))
-                    if logs is None and self.should_stop():
+                    if position.step == due:
+                        due = None
+                        self._end_group(results[-1])
+                    if due is None and self.should_stop():
                         return
-        if logs is not None:
-            self._end_batch(logs)
+        if due is not None:
+            self._end_group(results[-1])
 
-    def _end_batch(self, logs: Logs) -> None:
+    def _begin_group(self) -> int:
+        """Starts the batches that the hooks see as one, and tells at which step they end."""
+        done, size = self.position.step, self.steps_per_execution
+        getattr(self.callbacks, f"on_{self.phase}_batch_begin")(done, {})
+        return done + size * math.ceil((self.callbacks._batches_to_next_stop(self.phase, done) or 1) / size)
+
+    def _end_group(self, result: Any) -> None:
+        logs = {"outputs": result} if self.phase == "predict" else as_logs(result)
         getattr(self.callbacks, f"on_{self.phase}_batch_end")(self.position.step - 1, logs)
 
 

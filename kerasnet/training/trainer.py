@@ -110,11 +110,9 @@ class Trainer(Layer):
         return dict(nest.map_structure(serialize_value, arguments))
 
     def compile_from_config(self, config: Config) -> None:
-        """Compiles as `get_compile_config` described, and builds the optimizer so that its state can be loaded."""
+        """Compiles as `get_compile_config` described. The optimizer makes its slots when it is loaded or first used."""
         arguments = deserialize_keras_object(config)
         Trainer.compile(self, **arguments | {"jit_compile": arguments.get("jit_compile") or "auto"})
-        if self.built and self.optimizer is not None:
-            self.optimizer.build(self.trainable_variables)
 
     # Metrics and counters.
 

@@ -219,9 +219,25 @@ def test_epoch_callbacks_leave_the_compiled_loop_alone(tmp_path):
         callbacks.BackupAndRestore("a", 5),
         Eager("a.keras"),
     ]
-    assert not callbacks.CallbackList(quiet)._watches_batches("train")
-    assert all(each._watches_batches("train") for each in busy)
-    assert not any(callbacks.CallbackList(quiet + busy)._watches_batches(phase) for phase in ("test", "predict"))
+    assert callbacks.CallbackList(quiet)._batches_to_next_stop("train", 1) is None
+    assert [each._batches_to_next_stop("train", 1) for each in busy] == [1, 5, 1, 5, 1]
+    for phase in ("test", "predict"):
+        assert callbacks.CallbackList(quiet + busy)._batches_to_next_stop(phase, 1) is None
+
+
+@pytest.mark.parametrize("group", [1, 4])
+def test_an_interval_is_kept_without_a_stop_at_every_batch(group, tmp_path):
+    def saved(folder, *others):
+        model = keras.Sequential([keras.layers.Dense(1)])
+        model.compile("sgd", "mse", steps_per_execution=group)
+        saver = callbacks.ModelCheckpoint(folder / "{epoch}-{batch}.weights.h5", save_weights_only=True, save_freq=13)
+        model.fit(np.ones((30, 1)), np.ones(30), 1, 3, verbose=0, callbacks=[saver, *others])
+        return sorted(path.name for path in folder.iterdir())
+
+    every_batch = callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: None)
+    names = saved(tmp_path / "sparse")
+    assert names == saved(tmp_path / "dense", every_batch)
+    assert len(names) == 90 // 13
 
 
 @pytest.mark.parametrize(
