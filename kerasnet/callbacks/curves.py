@@ -1,7 +1,6 @@
 """Drawing a run's metrics against its epochs."""
 
 import math
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from kerasnet.distribute import chief_only
 from kerasnet.extras import import_extra
+from kerasnet.screens import in_notebook
 from kerasnet_core.files import PathLike, replacing
 
 __all__: list[str] = []
@@ -21,16 +21,12 @@ _MOST_COLUMNS = 3
 _PANEL_INCHES = 4.2, 3.2
 
 
-def is_in_notebook() -> bool:
-    return "ipykernel" in sys.modules
-
-
 def new_figure(has_window: bool) -> Any:
     """A figure that `pyplot.show` would show, or else one that pyplot never hears of."""
     figures = import_extra("matplotlib.figure", "matplotlib")
     pyplot = import_extra("matplotlib.pyplot", "matplotlib")
-    figure = pyplot.figure(layout="constrained") if has_window or is_in_notebook() else None
-    if figure is not None and is_in_notebook():
+    figure = pyplot.figure(layout="constrained") if has_window or in_notebook() else None
+    if figure is not None and in_notebook():
         # Using pyplot teaches a notebook to display figures. It would also show this one again, after the cell.
         pyplot.close(figure)
     return figure or figures.Figure(layout="constrained")

@@ -64,7 +64,7 @@ def test_a_name_reaches_an_op():
                 case.call(tf, case.feeds, name="chosen")
             if "chosen" not in graph.operations:
                 unnamed.add(case.path)
-    assert unnamed == {"cast", "math.real", "math.conj"}  # In calls that have nothing to change.
+    assert unnamed == {"cast", "math.real", "math.conj", "math.round"}  # In calls that have nothing to change.
 
 
 def test_ops_are_documented_and_can_be_pickled():

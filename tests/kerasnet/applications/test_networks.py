@@ -151,7 +151,7 @@ def test_the_published_files_are_the_ones_that_keras_asks_for(oracle, monkeypatc
     def refuse(download):
         raise Asked(download.origin, download.checksum and download.checksum.digest)
 
-    monkeypatch.setattr(published.Download, "fetch", refuse)
+    monkeypatch.setattr("kerasnet_datasets.download.Download.fetch", refuse)
     for (name, options), expected in zip(calls, oracle.keras(asked_by_keras, calls), strict=True):
         with pytest.raises(Asked) as asked:
             getattr(applications, name)(**options)

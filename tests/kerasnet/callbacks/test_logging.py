@@ -163,7 +163,8 @@ def test_live_plot_redraws_one_picture_in_a_notebook(monkeypatch):
 
     with pytest.warns(UserWarning, match="to_file"):
         callbacks.LivePlot().on_train_begin()
-    monkeypatch.setitem(sys.modules, "ipykernel", types.ModuleType("ipykernel"))
+    shell = types.SimpleNamespace(kernel=object())
+    monkeypatch.setattr("IPython.get_ipython", lambda: shell)
     monkeypatch.setitem(sys.modules, "IPython.display", types.SimpleNamespace(DisplayHandle=DisplayHandle))
     model, plot = classifier(keras), callbacks.LivePlot()
     for first, epochs in ((0, 2), (2, 3), (0, 1)):
