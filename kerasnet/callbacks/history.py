@@ -6,6 +6,7 @@ from typing import Any
 
 from kerasnet.callbacks import curves
 from kerasnet.callbacks.callback import Callback, Logs
+from kerasnet.screens import in_notebook
 from kerasnet_core import errors
 from kerasnet_core.files import PathLike
 
@@ -67,7 +68,7 @@ class LivePlot(History):
 
     def on_train_begin(self, logs: Any = None) -> None:
         self._display = None
-        if self.to_file is None and not curves.is_in_notebook() and not self._has_window():
+        if self.to_file is None and not in_notebook() and not self._has_window():
             errors.warn("LivePlot has no notebook and no screen to draw on. Pass to_file='curves.png'.")
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -83,7 +84,7 @@ class LivePlot(History):
     def _show(self) -> None:
         if self.to_file is not None:
             curves.save(self.figure, self.to_file)
-        if curves.is_in_notebook():
+        if in_notebook():
             display = importlib.import_module("IPython.display")  # A notebook has it, and nothing else needs it.
             is_first, self._display = self._display is None, self._display or display.DisplayHandle()
             (self._display.display if is_first else self._display.update)(self.figure)
