@@ -39,11 +39,12 @@ WORK = {
     "conv_gru": ("Conv1D and bidirectional GRU", PEERS),
 }
 TUNED_WORK = ("mlp", "convnet", "lstm", "transformer", "embedding")
-# PyTorch is not here: Keras refuses steps_per_execution on it, and its jit_compile needs a C++ compiler.
+# PyTorch's jit_compile is not here, because it needs a C++ compiler.
 TUNINGS = [
     ("tensorflow", {"steps_per_execution": 64}),
     ("tensorflow", {"steps_per_execution": 64, "jit_compile": True}),
     ("jax", {"steps_per_execution": 64}),
+    ("torch", {"steps_per_execution": 64}),
 ]
 
 

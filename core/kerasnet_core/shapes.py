@@ -21,8 +21,9 @@ class TensorShape(tuple[Any, ...]):
             return dims
         if dims is None:
             return tuple.__new__(_UnknownRank)
-        sizes = [None if size is None else operator.index(size) for size in _listed(dims)]
-        if any(size is not None and size < 0 for size in sizes):
+        listed: Any = dims if type(dims) is tuple or isinstance(dims, Iterable) else [dims]
+        sizes = [None if size is None else operator.index(size) for size in listed]
+        if min(filter(None, sizes), default=0) < 0:
             raise ValueError(f"A shape cannot have a negative dimension, but got {tuple(sizes)}.")
         return tuple.__new__(cls, sizes)
 
@@ -56,7 +57,7 @@ class TensorShape(tuple[Any, ...]):
     def is_compatible_with(self, other: ShapeLike) -> bool:
         """Whether one tensor could have both shapes."""
         other = TensorShape(other)
-        if self.rank is None or other.rank is None:
+        if tuple.__eq__(self, other) or self.rank is None or other.rank is None:
             return True
         return self.rank == other.rank and all(None in (a, b) or a == b for a, b in zip(self, other, strict=True))
 
@@ -130,10 +131,6 @@ class _UnknownRank(TensorShape):
 
     def __getitem__(self, key: Any) -> Any:
         return self if isinstance(key, slice) else None
-
-
-def _listed(dims: Any) -> Iterable[Any]:
-    return dims if isinstance(dims, Iterable) else [dims]
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -34,8 +34,10 @@ def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> 
 
 def as_arrays(data: Any, name: str) -> Any:
     """`data` with an array for each tensor, frame or list of values. Arrays and sparse matrices are not copied."""
-    if data is None or hasattr(data, "tocsr"):
-        return data if data is None else data.tocsr()
+    if data is None or (isinstance(data, np.ndarray) and data.ndim and data.dtype.kind not in "OSUT"):
+        return data
+    if hasattr(data, "tocsr"):
+        return data.tocsr()
     if isinstance(data, Mapping):
         return {key: as_arrays(value, str(key)) for key, value in data.items()}
     if isinstance(data, list | tuple) and not _is_one_array(data):
@@ -48,7 +50,7 @@ def as_arrays(data: Any, name: str) -> Any:
     if isinstance(data, SparseTensor):
         data = sparse.to_dense(sparse.reorder(data))
     try:
-        array = data if isinstance(data, np.ndarray) and data.dtype.kind not in "OSUT" else to_array(data)
+        array = to_array(data)
     except ValueError as error:
         raise ValueError(f"Cannot read {name}. {error}") from None
     if array.ndim == 0:
@@ -115,10 +117,9 @@ def refuse_text(data: Any, name: str) -> None:
 
 def row_count(x: Any, y: Any, sample_weight: Any) -> int:
     """The number of rows, which all arrays must share."""
-    parts = {"x": x, "y": y, "sample_weight": sample_weight}
-    counts = {name: [leaf.shape[0] for leaf in nest.flatten(part) if leaf is not None] for name, part in parts.items()}
-    distinct = {count for listed in counts.values() for count in listed}
+    distinct = set(_lengths((x, y, sample_weight)))
     if len(distinct) > 1:
+        counts = {"x": _lengths(x), "y": _lengths(y), "sample_weight": _lengths(sample_weight)}
         sizes = "; ".join(f"{name} has {str(listed[:8])[1:-1]}" for name, listed in counts.items() if listed)
         raise ValueError(
             f"All arrays need the same number of rows, but {sizes}. "
@@ -127,6 +128,10 @@ def row_count(x: Any, y: Any, sample_weight: Any) -> int:
     if not any(distinct):
         raise ValueError("The data has no rows. Check the filter, split or folder that it came from.")
     return int(distinct.pop())
+
+
+def _lengths(arrays: Any) -> list[int]:
+    return [leaf.shape[0] for leaf in nest.flatten(arrays) if leaf is not None]
 
 
 def weights_by_class(y: Any, class_weight: Mapping[int, float]) -> Array:

@@ -22,8 +22,7 @@ from kerasnet.training.teamwork import TeamStep, from_chief
 from kerasnet.training.trainer import Trainer
 from kerasnet.variables import found_in
 from kerasnet_core import errors, nest
-from kerasnet_core.dispatch import as_operand
-from kerasnet_core.dtypes import DType, as_dtype, int64
+from kerasnet_core.dtypes import DType, as_dtype
 
 _ALL_ROWS = 2**62
 
@@ -88,7 +87,7 @@ class Fittable(Trainer):
         hooks = self._callback_list([callbacks or [], history], verbose, epochs, source, **plan)
         position = self._fit_position = Position(initial_epoch, seed=random.getrandbits(63))
         self.stop_training = False
-        self.train_counter.assign(as_operand(0, int64))
+        self._reset_counter("train")
         hooks.on_train_begin()
         self._meet_workers(position)
         logs = history._last_logs()  # Empty, unless a backup has been restored.
@@ -161,7 +160,7 @@ class Fittable(Trainer):
         source = source_of(x, None, None, Reading(self._float_type(), batch_size, steps))
         hooks = self._callback_list(callbacks, verbose, 1, source)
         self.stop_predicting = False
-        self.predict_counter.assign(as_operand(0, int64))
+        self._reset_counter("predict")
         hooks.on_predict_begin()
         batches, position = [], Position()
         with Progress("", source.steps, verbose) as progress:
@@ -256,7 +255,7 @@ class Fittable(Trainer):
 
     def _evaluate_source(self, source: Source, hooks: Callback, verbose: int | str) -> Logs:
         self.stop_evaluating = False
-        self.test_counter.assign(as_operand(0, int64))
+        self._reset_counter("test")
         hooks.on_test_begin()
         with Progress("", source.steps, verbose) as progress:
             logs = self._metrics_of_pass("test", source, hooks, Position(), progress)

@@ -18,8 +18,9 @@ from kerasnet.variables import Variable, each_once
 from kerasnet_core import errors, nest
 from kerasnet_core.autodiff import GradientTape
 from kerasnet_core.capi import runtime
-from kerasnet_core.dispatch import context, using
+from kerasnet_core.dispatch import as_operand, context, perform, using
 from kerasnet_core.distribute import Cluster
+from kerasnet_core.dtypes import int64
 from kerasnet_core.tensor import Tensor
 
 
@@ -164,6 +165,10 @@ class Trainer(Layer):
             with using(device=self._device_of_weights()):
                 counters.setdefault(phase, Variable(0, dtype="int64", trainable=False, name=f"{phase}_counter"))
         return counters[phase]
+
+    def _reset_counter(self, phase: str) -> None:
+        # The checks in `assign` would be a tenth of a small `predict`.
+        perform("AssignVariableOp", self._counter_of_phase(phase).handle, as_operand(0, int64))
 
     def _device_of_weights(self) -> str:
         """Steps follow the weights to their device. It is empty where that is the runtime's own choice anyway."""

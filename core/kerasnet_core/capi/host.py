@@ -43,7 +43,7 @@ class HostTensor:
             raise TypeError(f"A {dtype.name} tensor can only be made by an op.")
         if not shape.is_fully_defined() or len(shape) > _NUMPY_MAX_RANK:
             raise ValueError(f"A tensor needs a fully known shape of at most {_NUMPY_MAX_RANK} axes, but got {shape}.")
-        if math.prod(size or 1 for size in shape) > _MAX_ELEMENTS:
+        if math.prod(filter(None, shape)) > _MAX_ELEMENTS:
             raise ValueError(f"A tensor of shape {shape} is too large.")
         self._allocate(dtype, shape)
 
