@@ -169,6 +169,7 @@ class RuntimeFunction(Owned):
         self.output_specs = [spec for spec in results if spec is not None]
         self.op_types = {operation.type for operation in graph.operations.values()}
         self.op_types.update(*(callee.op_types for callee in self.callees))
+        self.op_count: int = len(graph.operations) + sum(callee.op_count for callee in self.callees)
         # Later outputs may be scratch space of unknown size, as those of FusedBatchNormV3 are.
         tensors = (tensor for operation in graph.operations.values() for tensor in operation.outputs[:1])
         self.has_static_shapes: bool = all(callee.has_static_shapes for callee in self.callees) and all(

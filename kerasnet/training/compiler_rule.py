@@ -38,8 +38,18 @@ _CONVOLUTIONS = frozenset(
 
 # XLA runs a step from this step count on. Compiling takes about as long as this many steps gain from it.
 STEPS_THAT_REPAY = 800
+_MOST_OPS_FOR_ONE_ROW = 400  # Keeps the compilation under about a second, for those who predict only once.
 
 
 def suits_xla(step: RuntimeFunction, device: str) -> bool:
     allowed = _COMPILABLE | _CONVOLUTIONS if "/device:GPU:" in device else _COMPILABLE
     return step.has_static_shapes and step.op_types <= allowed
+
+
+def repays_for_one_row(step: RuntimeFunction) -> bool:
+    """Whether to compile at once a `predict` on one row, which is mostly called in a loop.
+
+    XLA runs it on the caller's thread, where the kernels spend most of their time waking others. A step that
+    asserts would lose that gain to its guard.
+    """
+    return step.op_count <= _MOST_OPS_FOR_ONE_ROW and "Assert" not in step.op_types

@@ -67,7 +67,10 @@ class Step:
                 result = self._counted(block, batch_at(block.tensors, start, block.capacity))
             return start + 1, [_to_numpy(result)]
         uses_xla = self._jit_compile is True
-        if self._jit_compile == "auto" and block.capacity > 1 and traced.suits_xla:
+        may_choose = self._jit_compile == "auto" and traced.suits_xla
+        if may_choose and block.capacity == 1:
+            uses_xla = epoch_length == 1 and traced.predicts_one_row and traced.compilation(block).result()
+        elif may_choose:
             steps_left = compiler_rule.STEPS_THAT_REPAY - step_count
             if steps_left <= 0:
                 uses_xla = traced.compilation(block).result()
@@ -132,6 +135,8 @@ class _Trace:
         self._loops: dict[tuple[int, bool], RuntimeFunction] = {}
         self._compilations: dict[int, Future[bool]] = {}
         self.suits_xla = compiler_rule.suits_xla(self.function, self._all_passed.device)
+        is_one_row = keeps_all and specs[0].shape[0] == 1
+        self.predicts_one_row = is_one_row and compiler_rule.repays_for_one_row(self.function)
 
     def compilation(self, block: Block) -> Future[bool]:
         """Compiles the loop in a thread, and tells whether XLA took it. It refuses a few, such as an unbounded loop."""

@@ -92,6 +92,23 @@ def test_xla_takes_long_dense_jobs_but_no_short_ones_and_no_convolutions(runs, m
     assert not any(uses_xla for _, uses_xla in runs)
 
 
+def test_xla_takes_a_small_predict_on_one_row_from_the_first_call(runs, monkeypatch):
+    model, x = classifier(keras), rows(33, 4)
+    whole = model.predict(x, verbose=0)
+    assert runs == [(1, False), (1, False)]  # A last batch of one row is not worth compiling.
+    runs.clear()
+    first, second = (model.predict(x[:1], verbose=0) for _ in range(2))
+    assert (runs, int(model.predict_counter)) == ([(1, True)] * 2, 1)
+    assert np.array_equal(first, second)
+    assert_close(first, whole[:1])
+
+    runs.clear()
+    keras.Sequential([keras.layers.Embedding(5, 2)]).predict(np.array([[1]]), verbose=0)
+    monkeypatch.setattr(compiler_rule, "_MOST_OPS_FOR_ONE_ROW", 3)
+    classifier(keras).predict(x[:1], verbose=0)
+    assert runs == [(1, False)] * 2
+
+
 def test_recurrent_steps_reach_xla_and_a_step_that_it_refuses_stays_on_the_kernels(runs, monkeypatch):
     def halved_until_small(x):
         return tf.while_loop(lambda x: tf.reduce_max(abs(x)) > 1, lambda x: [tf.sin(x) / 2], [x])[0]
