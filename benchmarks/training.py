@@ -109,6 +109,14 @@ def print_table(title, table):
         print(f"| {WORK[work][0]} | {cells} | {ratio(results):.2f}x |")
 
 
+def print_memory(ours, theirs):
+    for key, title in {"megabytes": "Peak memory of the script", "private": "Private memory at its end"}.items():
+        if key in ours:
+            print(
+                f"{title}: {ours[key]:.0f} MB, or {ours[key] / theirs[key]:.2f} of TensorFlow's {theirs[key]:.0f} MB."
+            )
+
+
 def draw(table, path):
     from matplotlib.figure import Figure
 
@@ -143,8 +151,7 @@ def main():
             on_tensorflow = table["mlp"]["tensorflow"]["seconds"] / table["mlp"]["kerasnet"]["seconds"]
             print(f"\nThe MLP's epoch is {on_tensorflow:.1f} times as fast as on TensorFlow.")
         if "tensorflow" in table.get("script", ()):
-            ours, theirs = (table["script"][library]["megabytes"] for library in ("kerasnet", "tensorflow"))
-            print(f"Peak memory of the script: {ours:.0f} MB, or {ours / theirs:.2f} of TensorFlow's {theirs:.0f} MB.")
+            print_memory(table["script"]["kerasnet"], table["script"]["tensorflow"])
         if arguments.chart:
             draw(table, arguments.chart)
         tuned = (

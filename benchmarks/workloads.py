@@ -9,6 +9,7 @@ import resource
 import statistics
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -159,7 +160,10 @@ def measure(library, work, folder, options):
         return {"ended": ended[0]}
     history = model.fit(x, y, batch_size, epochs=3, verbose=0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return {"ended": time.time(), "loss": float(history.history["loss"][-1]), "megabytes": peak}
+    result = {"ended": time.time(), "loss": float(history.history["loss"][-1]), "megabytes": peak}
+    if sys.platform == "linux":  # The rest is pages of library files, which processes share.
+        result["private"] = int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]) / 1e3
+    return result
 
 
 if __name__ == "__main__":
