@@ -213,8 +213,7 @@ class RuntimeFunction(Owned):
 
     def pack(self, outputs: Iterable[Any]) -> Any:
         """Nests flat outputs as the traced results were."""
-        remaining = iter(outputs)
-        return self._layout.unflatten(None if spec is None else next(remaining) for spec in self._results)
+        return nest.refill(self._layout, self._results, outputs)
 
     @functools.cached_property
     def _call_attrs(self) -> list[tuple[bytes, bytes]]:

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kerasnet import config
 from kerasnet.tracebacks import no_such_argument
 from kerasnet_core.shapes import TensorShape
 
@@ -58,10 +57,6 @@ def sizes(value: Sizes, count: int, argument: str, least: int = 1) -> tuple[int,
 def refuse_strided_dilation(strides: Sequence[int], dilation_rate: Sequence[int]) -> None:
     if max(strides) > 1 and max(dilation_rate) > 1:
         raise ValueError(f"strides and dilation_rate cannot both exceed 1: {strides}, {dilation_rate}.")
-
-
-def padding_mode(padding: str, modes: tuple[str, ...] = ("valid", "same")) -> str:
-    return str(config.one_of(str(padding).lower(), modes, "padding"))
 
 
 def axes_within(axis: Sizes, shape: Shape) -> list[int]:

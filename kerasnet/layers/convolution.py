@@ -7,7 +7,6 @@ from kerasnet.layers.arguments import (
     Shape,
     Sizes,
     known_size,
-    padding_mode,
     refuse_strided_dilation,
     sizes,
     whole_number,
@@ -16,6 +15,7 @@ from kerasnet.layers.described_weights import add_described_weight, describe_wei
 from kerasnet.layers.input_spec import InputSpec
 from kerasnet.layers.layer import LayerOptions
 from kerasnet.layers.spatial import SpatialLayer
+from kerasnet.ops.nn.spatial import checked_padding
 from kerasnet_core.ops import array, nn
 from kerasnet_core.tensor import Tensor
 
@@ -61,7 +61,7 @@ class _Convolution(SpatialLayer):
         self.kernel_size = sizes(kernel_size, self.rank, "kernel_size")
         self.strides = sizes(strides, self.rank, "strides")
         self.dilation_rate = sizes(dilation_rate, self.rank, "dilation_rate")
-        self.padding = padding_mode(padding, self._paddings)
+        self.padding = checked_padding(padding, self._paddings)
         self.activation = activations.get(activation)
         self.use_bias = use_bias
 

@@ -3,9 +3,10 @@
 from typing import Any, Unpack
 
 from kerasnet import ops
-from kerasnet.layers.arguments import Sizes, padding_mode, sizes
+from kerasnet.layers.arguments import Sizes, sizes
 from kerasnet.layers.layer import LayerOptions
 from kerasnet.layers.spatial import SpatialLayer
+from kerasnet.ops.nn.spatial import checked_padding
 from kerasnet_core.ops import array, math
 from kerasnet_core.tensor import Tensor
 
@@ -49,7 +50,7 @@ class _Pooling(SpatialLayer):
         super().__init__(data_format, **options)
         self.pool_size = sizes(pool_size, self.rank, "pool_size")
         self.strides = self.pool_size if strides is None else sizes(strides, self.rank, "strides")
-        self.padding = padding_mode(padding)
+        self.padding = checked_padding(padding)
 
 
 class _MaxPooling(_Pooling):

@@ -76,8 +76,7 @@ class Block:
 
     def nested(self, tensors: Sequence[Tensor]) -> Any:
         """A batch in its own structure, from one tensor for each of the block's."""
-        remaining = iter(tensors)
-        return self.layout.unflatten(leaf and next(remaining) for leaf in self.form)
+        return nest.refill(self.layout, self.form, tensors)
 
     def append(self, leaves: Sequence[Any]) -> None:
         for view, leaf in zip(self.views, (leaf for leaf in leaves if leaf is not None), strict=True):

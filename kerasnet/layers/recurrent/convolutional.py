@@ -8,7 +8,6 @@ from kerasnet.layers.arguments import (
     Shape,
     Sizes,
     known_size,
-    padding_mode,
     refuse_strided_dilation,
     sizes,
     whole_number,
@@ -16,6 +15,7 @@ from kerasnet.layers.arguments import (
 from kerasnet.layers.described_weights import add_described_weight
 from kerasnet.layers.recurrent.cells import CellOptions, LSTMCell
 from kerasnet.layers.recurrent.ready_made import ReadyMade, RecurrentOptions
+from kerasnet.ops.nn.spatial import checked_padding
 from kerasnet.symbolic import KerasTensor, infer_specs
 from kerasnet_core.ops import array, nn
 from kerasnet_core.ops.array.sizes import dimensions
@@ -44,7 +44,7 @@ class ConvLSTMCell(LSTMCell):
         )
         self.kernel_size, rank = kernel_size, len(kernel_size)
         self.strides = sizes(strides, rank, "strides")
-        self.padding = padding_mode(padding)
+        self.padding = checked_padding(padding)
         self.data_format = config.standardize_data_format(data_format)
         self.dilation_rate = sizes(dilation_rate, rank, "dilation_rate")
         refuse_strided_dilation(self.strides, self.dilation_rate)

@@ -16,8 +16,13 @@ from kerasnet_core.tensor import Tensor
 PerAxis: TypeAlias = int | Sequence[int]
 
 
+def checked_padding(padding: str, modes: tuple[str, ...] = ("valid", "same")) -> str:
+    return str(config.one_of(str(padding).lower(), modes, "padding"))
+
+
 def padding_mode(padding: str) -> str:
-    return str(config.one_of(padding.lower(), ("valid", "same"), "padding")).upper()
+    """`padding` as the runtime spells it."""
+    return checked_padding(padding).upper()
 
 
 def per_axis(given: PerAxis, x: Tensor, argument: str) -> list[int]:
